@@ -1,0 +1,1 @@
+"""What the notebooks share: plot style, figures, checks and tables."""

@@ -1,0 +1,1 @@
+"""The `xaibook` command: argument parsing and printing only."""

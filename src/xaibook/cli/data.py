@@ -1,0 +1,48 @@
+"""``xaibook data``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from xaibook.cli.options import progress
+from xaibook.core.errors import unknown
+
+app = typer.Typer(help="The real data sets. They are kept in $XAIBOOK_DATA.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_datasets() -> None:
+    """Show each data set, its terms, and whether it is here."""
+    from xaibook.core.datasets import data_folder
+    from xaibook.subjects.signs.sources import DATASETS
+
+    typer.echo(f"Data folder: {data_folder()}")
+    for dataset in DATASETS:
+        state = "present" if dataset.files() else "not fetched"
+        typer.echo(f"\n{dataset.name} ({state}): {dataset.description}")
+        typer.echo(f"  {dataset.credit}\n  {dataset.homepage}")
+
+
+@app.command("fetch")
+def fetch_dataset(
+    name: Annotated[str, typer.Argument(help="A name from `xaibook data list`.")],
+    source: Annotated[
+        Path | None, typer.Option("--from", help="Convert this folder or zip file; no download.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace it if it is here.")] = False,
+) -> None:
+    """Download a data set, check it and convert it."""
+    from xaibook.core.datasets import fetch
+    from xaibook.subjects.signs.sources import DATASETS, read
+
+    datasets = {dataset.name: dataset for dataset in DATASETS}
+    if not (dataset := datasets.get(name.lower())):
+        raise unknown("data set", name, datasets)
+    if dataset.files() and not force:
+        progress(f"{dataset.name} is already here. Pass --force to replace it.")
+    else:
+        progress(f"Fetching {dataset.name}. {dataset.credit}")
+        fetch(dataset, source, progress=sys.stderr.isatty())
+    typer.echo(f"{dataset.name}: {len(read(dataset)):,} images in {dataset.files()[0].parent}")

@@ -1,0 +1,38 @@
+"""Options and output that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from xaibook.core.errors import InputError
+
+Parameters = Annotated[
+    list[str] | None,
+    typer.Option("-p", "--parameter", metavar="NAME VALUE", help="Set a parameter. Repeatable."),
+]
+
+
+def join_parameters(arguments: list[str]) -> list[str]:
+    """Rewrite papermill's ``-p NAME VALUE`` as ``-p NAME=VALUE``, which Typer can repeat."""
+    joined = list(arguments)
+    for place, word in enumerate(joined):
+        pair = joined[place + 1 : place + 3]
+        if word in ("-p", "--parameter") and len(pair) == 2 and "=" not in pair[0]:
+            joined[place + 1 : place + 3] = ["=".join(pair)]
+    return joined
+
+
+def parameter_pairs(parameters: list[str] | None) -> list[tuple[str, str]]:
+    """The names and values given with ``-p``."""
+    pairs = []
+    for text in parameters or []:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"-p {name} has no value. Write -p {name} VALUE.")
+        pairs.append((name, value))
+    return pairs
+
+
+def progress(message: str) -> None:
+    """Tell the user what is going on, on stderr, so that stdout holds only the result."""
+    typer.echo(message, err=True)

@@ -1,0 +1,42 @@
+"""``xaibook reproduce``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from xaibook.cli.options import Parameters, parameter_pairs, progress
+from xaibook.core.errors import unknown
+
+
+def reproduce(
+    study: Annotated[str | None, typer.Argument(help="Leave it out to list the studies.")] = None,
+    out: Annotated[
+        Path, typer.Option(file_okay=False, help="The results go in a folder inside this one.")
+    ] = Path("results"),
+    parameters: Parameters = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="UNIT", help="Run just this unit. Repeatable.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Processes to use.", show_default="one for each core")
+    ] = None,
+) -> None:
+    """Run a study. Finished units are skipped, so the same command resumes it."""
+    from xaibook.studies.catalogue import STUDIES
+    from xaibook.studies.runner import local_pool, run_study
+
+    if study is None:
+        for known in STUDIES.values():
+            settings = ", ".join(f"{name}={value}" for name, value in known.settings.items())
+            typer.echo(f"{known.name}: {known.description}.")
+            typer.echo(f"  units: {', '.join(known.units)}\n  parameters: {settings}")
+        return
+    if study not in STUDIES:
+        raise unknown("study", study, STUDIES)
+    with local_pool(workers) as pool:
+        pairs = parameter_pairs(parameters)
+        computed = run_study(STUDIES[study], out, pool, pairs, only or (), progress)
+    if not computed:
+        progress("Nothing to do. To compute the study afresh, give another folder with --out.")
+    typer.echo(out / study)

@@ -1,0 +1,1 @@
+"""What every chapter shares: errors, files, tables, statistics, data sets and widgets."""

@@ -1,0 +1,57 @@
+"""The code, libraries and hardware that a result was computed with."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from xaibook.core.files import project_folder
+
+_LIBRARIES = {
+    "xaibook": "xaibook",
+    "numpy": "numpy",
+    "pandas": "pandas",
+    "PIL": "pillow",
+    "torch": "torch",
+    "torch_pruning": "torch-pruning",
+    "onnxruntime": "onnxruntime",
+}
+
+
+def commit() -> str | None:
+    """The checkout's commit, with ``-modified`` if the library differs from it."""
+    if not shutil.which("git") or not (project_folder() / ".git").exists():
+        return None
+
+    def git(*arguments: str) -> str:
+        command = ["git", "-C", str(project_folder()), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+
+    modified = git("status", "--porcelain", "src/xaibook")
+    return git("rev-parse", "HEAD") + ("-modified" if modified else "")
+
+
+def _processor() -> str:
+    listing = Path("/proc/cpuinfo")
+    for line in listing.read_text().splitlines() if listing.exists() else []:
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()
+
+
+def environment() -> dict[str, Any]:
+    """This process's hardware, and the versions of the numerical libraries it has loaded."""
+    loaded = [package for module, package in _LIBRARIES.items() if module in sys.modules]
+    return {
+        "versions": {"python": platform.python_version()}
+        | {package: metadata.version(package) for package in loaded},
+        "hardware": {
+            "processor": _processor(),
+            "cores": os.cpu_count(),
+            "system": f"{platform.system()} {platform.machine()}",
+        },
+    }

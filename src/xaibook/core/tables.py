@@ -1,0 +1,97 @@
+"""Reading CSV files as people save them."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from xaibook.core.errors import InputError
+
+MAX_BYTES = 200 * 2**20
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 50
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of a table, which knows where it came from."""
+
+    path: Path
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells[column]
+
+    def error(self, problem: str) -> InputError:
+        """An error that names this row's file and line."""
+        return InputError(f"{self.path}, line {self.line}: {problem}")
+
+    def integer(self, column: str) -> int:
+        """A cell as a whole number. ``7.0`` and ``7,00`` are 7; ``7.000`` is ambiguous."""
+        if match := re.fullmatch(r"([+-]?[0-9]{1,15})([.,]0{1,2})?", self[column]):
+            return int(match[1])
+        raise self.error(
+            f"{column} is {self[column]!r}. It must be a whole number, in digits only."
+        )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _find_header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str]:
+    """The first line that names all the columns, and the separator with which it does."""
+    fewest_missing = list(columns)
+    for number, line in enumerate(lines[:_HEADER_WITHIN]):
+        for separator in _SEPARATORS:
+            names = {_plain(name) for name in line.split(separator)}
+            missing = [column for column in columns if _plain(column) not in names]
+            if not missing:
+                return number, separator
+            fewest_missing = min(fewest_missing, missing, key=len)
+    raise InputError(
+        f"{path} has no column {', '.join(fewest_missing)}. It needs a header row that names "
+        f"{', '.join(columns)}, separated by commas, semicolons or tabs."
+    )
+
+
+def read_rows(path: Path, columns: Sequence[str]) -> list[Row]:
+    """Read the named columns of a CSV file, as text.
+
+    Column names match whatever their case, spacing and punctuation. Lines above the header,
+    empty rows and repeats of the header are passed over.
+    """
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for a table.")
+    try:
+        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    start, separator = _find_header(path, lines, columns)
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    try:
+        records = [(start + reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"{path}, line {start + reader.line_num}: {error}.") from error
+
+    header = [_plain(name) for name in records[0][1]]
+    for column in columns:
+        if header.count(_plain(column)) != 1:
+            raise InputError(f"{path}, line {start + 1}: name the column {column} exactly once.")
+    places = {column: header.index(_plain(column)) for column in columns}
+    rows = []
+    for line, cells in records[1:]:
+        if not any(cells) or cells == records[0][1]:
+            continue
+        if len(cells) <= max(places.values()) or any(cells[len(header) :]):
+            raise InputError(
+                f"{path}, line {line}: {len(cells)} cells, where the header has {len(header)}. "
+                "Mend or delete that line."
+            )
+        rows.append(Row(path, line, {column: cells[place] for column, place in places.items()}))
+    if not rows:
+        raise InputError(f"{path} has a header but no rows.")
+    return rows

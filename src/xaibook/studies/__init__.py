@@ -1,0 +1,1 @@
+"""Full-scale experiments, and the runner that stores their results."""

@@ -1,0 +1,156 @@
+"""Run a study's independent units on any executor, storing each as it finishes."""
+
+import hashlib
+import json
+import multiprocessing
+import os
+import shlex
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from xaibook.core.errors import InputError, RunError, unknown
+from xaibook.core.files import atomic, checksum
+from xaibook.core.parameters import parse_overrides
+from xaibook.core.provenance import commit, environment
+from xaibook.core.results import FORMAT, PROVENANCE, read_provenance, stored_units
+
+Files = dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Study:
+    """A set of units that can run in any order, anywhere."""
+
+    name: str
+    description: str
+    compute: Callable[..., Files]
+    """Takes the settings and one unit's own parameters, and returns that unit's files.
+
+    It is a module-level function and writes nothing, so a worker needs no shared disk.
+    """
+    units: Mapping[str, Mapping[str, Any]]
+    """What sets each unit apart, such as its seed, by the unit's name."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Parameters common to all units. The user can change these."""
+    inputs: Callable[[Mapping[str, Any]], dict[str, str]] | None = None
+    """Checksums of the data and models that a unit with these parameters reads."""
+
+
+@contextmanager
+def local_pool(workers: int | None = None) -> Iterator[Executor]:
+    """A pool of fresh processes, by default one for each core."""
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers, mp_context=multiprocessing.get_context("spawn")) as pool:
+        try:
+            yield pool
+        except BaseException:  # On Ctrl-C, do not wait for hours of queued units.
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
+
+
+def _work(
+    compute: Callable[..., Files], parameters: dict[str, Any]
+) -> tuple[Files, dict[str, Any]]:
+    # One thread a unit, so that a result does not depend on the number of cores.
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+    start = time.monotonic()
+    files = compute(**parameters)
+    return files, environment() | {"seconds": round(time.monotonic() - start, 1)}
+
+
+def _store(folder: Path, files: Files, record: dict[str, Any]) -> None:
+    record = record | {
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "files": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+    }
+    with atomic(folder) as draft:
+        draft.mkdir()
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        (draft / PROVENANCE).write_bytes(json.dumps(record, indent=2).encode() + b"\n")
+
+
+def is_whole(unit: Path) -> bool:
+    """Whether a stored unit's files are all there, as they were written."""
+    return all(
+        (unit / name).is_file() and checksum(unit / name) == digest
+        for name, digest in read_provenance(unit)["files"].items()
+    )
+
+
+def _plan(study: Study, unit: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """What decides a unit's result, as it will read back from JSON."""
+    parameters = {**settings, **study.units[unit]}
+    inputs = study.inputs(parameters) if study.inputs else {}
+    plan: dict[str, Any] = json.loads(json.dumps({"parameters": parameters, "inputs": inputs}))
+    return plan
+
+
+def _refuse_mixing(unit: Path, expected: Mapping[str, Mapping[str, Any]]) -> None:
+    record = read_provenance(unit)
+    for part, values in expected.items():
+        for name, value in values.items():
+            if (stored := record[part].get(name)) != value:
+                raise InputError(
+                    f"{unit} was computed with {name} = {stored}, and this run has {value}. "
+                    f"Results are never mixed: choose another --out, or delete {unit.parent}."
+                )
+
+
+def run_study(
+    study: Study,
+    results: Path,
+    executor: Executor,
+    overrides: Sequence[tuple[str, str]] = (),
+    only: Sequence[str] = (),
+    report: Callable[[str], object] = print,
+) -> list[str]:
+    """Compute the units that ``results`` lacks, and return their names.
+
+    ``executor`` is anything with the interface of ``concurrent.futures``. Only this process
+    writes, a whole unit at a time, so an interrupted run loses just the units in progress.
+    """
+    settings = {**study.settings, **parse_overrides(overrides, study.settings)}
+    for unit in only:
+        if unit not in study.units:
+            raise unknown(f"unit of {study.name} called", unit, study.units)
+    plans = {unit: _plan(study, unit, settings) for unit in only or study.units}
+    stored = stored_units(study.name, results)
+    for unit, folder in stored.items():
+        _refuse_mixing(folder, plans.get(unit) or {"parameters": json.loads(json.dumps(settings))})
+    waiting = [unit for unit in plans if unit not in stored or not is_whole(stored[unit])]
+    report(f"{study.name}: {len(plans) - len(waiting)} of {len(plans)} units already done")
+
+    flags = [word for pair in overrides for word in ("-p", *pair)]
+    origin = {
+        "command": shlex.join(["xaibook", "reproduce", study.name, *flags]),
+        "commit": commit(),
+    }
+    futures = {executor.submit(_work, study.compute, plans[u]["parameters"]): u for u in waiting}
+    failures: dict[str, BaseException] = {}
+    for count, future in enumerate(as_completed(futures), start=1):
+        unit = futures[future]
+        if error := future.exception():
+            failures[unit] = error
+            report(f"[{count}/{len(futures)}] {unit} failed")
+            continue
+        files, worker = future.result()
+        record = {"format": FORMAT, "study": study.name, "unit": unit, **origin, **plans[unit]}
+        _store(results / study.name / unit, files, record | worker)
+        report(f"[{count}/{len(futures)}] {unit} done in {worker['seconds']:.0f} s")
+    if failures:
+        first = next(iter(failures.values()))
+        if isinstance(first, InputError):
+            raise first
+        causes = "; ".join(f"{unit} ({error!r})" for unit, error in failures.items())
+        raise RunError(
+            f"Failed: {causes}. The other units are stored; run again to resume."
+        ) from first
+    return waiting

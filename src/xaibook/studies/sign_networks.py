@@ -1,0 +1,89 @@
+"""Train the sign classifiers that chapter 3 prunes."""
+
+import hashlib
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from xaibook.studies.runner import Files, Study
+from xaibook.subjects.signs import sources
+from xaibook.subjects.signs.classes import STOP_LIGHT
+from xaibook.subjects.signs.packs import Signs
+from xaibook.subjects.signs.splits import SignData, load_data
+
+
+@cache
+def data_checksums(source: str) -> dict[str, str]:
+    """Checksums of the photographs that a unit trains and tests on."""
+    if source == "drawn":
+        return {}
+    signs = sources.read(sources.GTSRB)
+    return {
+        "gtsrb": hashlib.sha256(signs.images.tobytes() + signs.labels.tobytes()).hexdigest(),
+        "lights": sources.read(sources.LIGHTS).digest(),
+    }
+
+
+def evaluation_sets(data: SignData) -> dict[str, Signs]:
+    """The sets that a trained network is scored on, by name."""
+    lights = data.test.labels >= STOP_LIGHT
+    sets = {"validation": data.validation, "signs": data.test[~lights], "lights": data.test[lights]}
+    return sets | ({"lisa": data.lisa} if data.lisa else {})
+
+
+def as_csv(table: pd.DataFrame) -> bytes:
+    """A table in the form that studies store."""
+    return table.to_csv(index=False, float_format="%.6g", lineterminator="\n").encode()
+
+
+def compute(source: str, **recipe: Any) -> Files:
+    """Train one network, and count its right answers for each class of each held-out set."""
+    from safetensors.torch import save
+
+    from xaibook.subjects.signs.network import predict
+    from xaibook.subjects.signs.training import Recipe, train
+
+    data = load_data(source)
+    network, history = train(data.training, data.validation, Recipe(**recipe))
+    answers = pd.concat(
+        pd.DataFrame(
+            {"set": name, "label": s.labels, "right": predict(network, s.images) == s.labels}
+        )
+        for name, s in evaluation_sets(data).items()
+    )
+    scores = answers.groupby(["set", "label"])["right"].agg(images="size", correct="sum")
+    return {
+        "weights.safetensors": save({k: v.contiguous() for k, v in network.state_dict().items()}),
+        "history.csv": as_csv(history),
+        "scores.csv": as_csv(scores.reset_index()),
+    }
+
+
+def _inputs(parameters: Mapping[str, Any]) -> dict[str, str]:
+    return data_checksums(parameters["source"])
+
+
+STUDY = Study(
+    name="sign-networks",
+    description="Train three PRYSTINE networks and a residual one on GTSRB, and one on drawn signs",
+    compute=compute,
+    units={
+        **{
+            f"prystine-{seed}": {"source": "gtsrb", "architecture": "prystine", "seed": seed}
+            for seed in range(3)
+        },
+        "residual-0": {"source": "gtsrb", "architecture": "residual", "seed": 0},
+        "drawn-0": {"source": "drawn", "architecture": "prystine", "seed": 0},
+    },
+    settings={
+        "epochs": 20,
+        "batch_size": 64,
+        "learning_rate": 0.01,
+        "weight_decay": 0.05,
+        "label_smoothing": 0.1,
+        "distortion": 0.75,
+    },
+    inputs=_inputs,
+)

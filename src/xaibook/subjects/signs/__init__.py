@@ -1,0 +1,1 @@
+"""Traffic signs and lights: the data, the classifiers and their training."""
