@@ -1,5 +1,6 @@
 """Options and output that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,6 +10,10 @@ from xaibook.core.errors import InputError
 Parameters = Annotated[
     list[str] | None,
     typer.Option("-p", "--parameter", metavar="NAME VALUE", help="Set a parameter. Repeatable."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+HtmlFile = Annotated[
+    Path | None, typer.Option(dir_okay=False, help="Write one self-contained page, with a widget.")
 ]
 
 

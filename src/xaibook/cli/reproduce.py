@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from xaibook.cli.options import Parameters, parameter_pairs, progress
-from xaibook.core.errors import unknown
 
 
 def reproduce(
@@ -23,20 +22,19 @@ def reproduce(
     ] = None,
 ) -> None:
     """Run a study. Finished units are skipped, so the same command resumes it."""
-    from xaibook.studies.catalogue import STUDIES
-    from xaibook.studies.runner import local_pool, run_study
+    from xaibook.core.workers import local_pool
+    from xaibook.studies.catalogue import NAMES, find_study
+    from xaibook.studies.runner import run_study
 
     if study is None:
-        for known in STUDIES.values():
+        for known in map(find_study, NAMES):
             settings = ", ".join(f"{name}={value}" for name, value in known.settings.items())
             typer.echo(f"{known.name}: {known.description}.")
             typer.echo(f"  units: {', '.join(known.units)}\n  parameters: {settings}")
         return
-    if study not in STUDIES:
-        raise unknown("study", study, STUDIES)
     with local_pool(workers) as pool:
         pairs = parameter_pairs(parameters)
-        computed = run_study(STUDIES[study], out, pool, pairs, only or (), progress)
+        computed = run_study(find_study(study), out, pool, pairs, only or (), progress)
     if not computed:
         progress("Nothing to do. To compute the study afresh, give another folder with --out.")
     typer.echo(out / study)

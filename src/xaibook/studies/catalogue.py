@@ -1,5 +1,16 @@
-"""Every study, by name."""
+"""Every study, by name. A study's libraries load only when it is asked for."""
 
-from xaibook.studies import sign_networks
+from importlib import import_module
 
-STUDIES = {study.name: study for study in (sign_networks.STUDY,)}
+from xaibook.core.errors import unknown
+from xaibook.studies.runner import Study
+
+NAMES = ("sign-networks", "sign-last-layer", "sign-whole-network")
+
+
+def find_study(name: str) -> Study:
+    """The study with this name."""
+    if name not in NAMES:
+        raise unknown("study", name, NAMES)
+    study: Study = import_module(f"xaibook.studies.{name.replace('-', '_')}").STUDY
+    return study

@@ -2,23 +2,23 @@
 
 import hashlib
 import json
-import multiprocessing
-import os
 import shlex
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from xaibook.core.errors import InputError, RunError, unknown
 from xaibook.core.files import atomic, checksum
 from xaibook.core.parameters import parse_overrides
 from xaibook.core.provenance import commit, environment
 from xaibook.core.results import FORMAT, PROVENANCE, read_provenance, stored_units
+from xaibook.core.workers import use_one_thread
 
 Files = dict[str, bytes]
 
@@ -42,24 +42,15 @@ class Study:
     """Checksums of the data and models that a unit with these parameters reads."""
 
 
-@contextmanager
-def local_pool(workers: int | None = None) -> Iterator[Executor]:
-    """A pool of fresh processes, by default one for each core."""
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, mp_context=multiprocessing.get_context("spawn")) as pool:
-        try:
-            yield pool
-        except BaseException:  # On Ctrl-C, do not wait for hours of queued units.
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.terminate()
-            raise
+def as_csv(table: pd.DataFrame) -> bytes:
+    """A table in the form that studies store."""
+    return table.to_csv(index=False, float_format="%.6g", lineterminator="\n").encode()
 
 
 def _work(
     compute: Callable[..., Files], parameters: dict[str, Any]
 ) -> tuple[Files, dict[str, Any]]:
-    # One thread a unit, so that a result does not depend on the number of cores.
-    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+    use_one_thread()
     start = time.monotonic()
     files = compute(**parameters)
     return files, environment() | {"seconds": round(time.monotonic() - start, 1)}

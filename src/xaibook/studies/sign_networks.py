@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from xaibook.studies.runner import Files, Study
+from xaibook.core.files import checksum
+from xaibook.studies.runner import Files, Study, as_csv
 from xaibook.subjects.signs import sources
 from xaibook.subjects.signs.classes import STOP_LIGHT
 from xaibook.subjects.signs.packs import Signs
@@ -33,11 +34,6 @@ def evaluation_sets(data: SignData) -> dict[str, Signs]:
     return sets | ({"lisa": data.lisa} if data.lisa else {})
 
 
-def as_csv(table: pd.DataFrame) -> bytes:
-    """A table in the form that studies store."""
-    return table.to_csv(index=False, float_format="%.6g", lineterminator="\n").encode()
-
-
 def compute(source: str, **recipe: Any) -> Files:
     """Train one network, and count its right answers for each class of each held-out set."""
     from safetensors.torch import save
@@ -59,6 +55,14 @@ def compute(source: str, **recipe: Any) -> Files:
         "history.csv": as_csv(history),
         "scores.csv": as_csv(scores.reset_index()),
     }
+
+
+def network_inputs(parameters: Mapping[str, Any]) -> dict[str, str]:
+    """Checksums of the stored network that a later study prunes, and of its data."""
+    from xaibook.subjects.signs import stored
+
+    name = parameters["network"]
+    return {"weights": checksum(stored.weights_file(name))} | data_checksums(stored.source_of(name))
 
 
 def _inputs(parameters: Mapping[str, Any]) -> dict[str, str]:

@@ -51,6 +51,12 @@ class Signs:
         """Up to ``count`` of the images, drawn at random without replacement."""
         return self[np.random.default_rng(seed).permutation(len(self))[:count]]
 
+    def clearest(self) -> Self:
+        """One image of each class, in class order: the largest and most contrasty, to show."""
+        clarity = self.images.std(axis=(1, 2, 3), dtype=np.float32) * self.sizes.min(axis=1)
+        order = np.lexsort((-clarity, self.labels))
+        return self[order[np.unique(self.labels[order], return_index=True)[1]]]
+
     def in_order(self) -> Self:
         """Sorted so that the same images give the same order, however they were filed."""
         return self[np.lexsort((self.filenames, self.tracks, self.splits))]

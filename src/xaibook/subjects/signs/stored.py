@@ -1,7 +1,9 @@
 """The trained sign classifiers that come with the book."""
 
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
 from safetensors.torch import load_file
 from torch import nn
 
@@ -20,11 +22,20 @@ def weights_file(name: str) -> Path:
     return stored_file(STUDY, name, WEIGHTS)
 
 
+def describe(name: str) -> dict[str, Any]:
+    """How a stored network was trained: its ``architecture``, ``source`` of data, and recipe."""
+    return dict(read_provenance(weights_file(name).parent)["parameters"])
+
+
+def source_of(name: str) -> str:
+    """The data that a stored network was trained on: ``gtsrb`` or ``drawn``."""
+    return str(describe(name)["source"])
+
+
 def load_network(name: str) -> nn.Sequential:
     """A stored network, such as ``prystine-0``, in eval mode."""
-    weights = weights_file(name)
-    network = ARCHITECTURES[read_provenance(weights.parent)["parameters"]["architecture"]]()
-    network.load_state_dict(load_file(weights))
+    network = ARCHITECTURES[describe(name)["architecture"]]()
+    network.load_state_dict(load_file(weights_file(name)))
     return network.eval()
 
 
@@ -33,11 +44,9 @@ def main_network(source: str) -> str:
 
     It is the PRYSTINE network with the best validation accuracy. Test images have no say.
     """
-    import pandas as pd
-
-    scores = {}
-    for name, folder in stored_units(STUDY).items():
-        parameters = read_provenance(folder)["parameters"]
-        if (parameters["source"], parameters["architecture"]) == (source, "prystine"):
-            scores[name] = pd.read_csv(folder / "history.csv")["validation_accuracy"].max()
+    scores = {
+        name: pd.read_csv(folder / "history.csv")["validation_accuracy"].max()
+        for name, folder in stored_units(STUDY).items()
+        if (source_of(name), describe(name)["architecture"]) == (source, "prystine")
+    }
     return max(scores, key=scores.__getitem__)

@@ -1,0 +1,37 @@
+title: Explanations You Can Check
+author: the xaibook authors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [".*", "**/.*", _build]
+
+# `xaibook build` runs the notebooks with papermill and turns this off. It is here so that a
+# plain `jupyter-book build .` gives pages with outputs too.
+execute:
+  execute_notebooks: force
+  timeout: 600
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath, html_admonition]
+
+html:
+  home_page_in_navbar: true
+
+launch_buttons:
+  binderhub_url: ""
+
+sphinx:
+  recursive_update: true
+  extra_extensions: [xaibook.book.offline_maths]
+  config:
+    html_title: Explanations You Can Check
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_theme_options:
+      navbar_persistent: []  # Without this the sidebar's button does nothing.
+    mathjax_path: vendor/tex-svg-full.js
+    nb_ipywidgets_js: {}
+    nb_mime_priority_overrides: [[html, application/vnd.jupyter.widget-view+json, null]]
+    nb_output_stderr: error
+    nb_render_markdown_format: myst
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code

@@ -1,0 +1,1 @@
+"""Building the book: execute the notebooks with papermill, stage them, render them."""

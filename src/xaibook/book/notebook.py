@@ -1,0 +1,112 @@
+"""Reading a notebook's parameters, and running it with papermill."""
+
+import ast
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from xaibook.core.errors import InputError, RunError, unknown
+from xaibook.core.files import atomic
+from xaibook.core.parameters import parse_overrides
+
+PROFILES = ("book", "quick")
+_LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def read(path: Path) -> NotebookNode:
+    """A notebook, or an error that says why the file is not one."""
+    if not path.is_file():
+        raise InputError(f"There is no notebook {path}.")
+    try:
+        notebook: NotebookNode = nbformat.read(path, as_version=4)
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise InputError(f"{path} is not a Jupyter notebook, or is damaged.") from error
+    return notebook
+
+
+def defaults(path: Path) -> dict[str, Any]:
+    """The names and values in the cell tagged ``parameters``."""
+    values = {}
+    for cell in read(path).cells:
+        if "parameters" in cell.metadata.get("tags", ()):
+            try:
+                for statement in ast.parse(cell.source).body:
+                    match statement:
+                        case (
+                            ast.Assign(targets=[ast.Name(name)], value=value)
+                            | ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value)
+                        ):
+                            values[name] = ast.literal_eval(value)
+                        case _:
+                            raise ValueError
+            except (SyntaxError, ValueError) as error:
+                raise InputError(
+                    f"{path}: the parameters cell may hold only lines like `seed = 0`."
+                ) from error
+    return values
+
+
+def parameters(
+    path: Path, profile: str, overrides: Sequence[tuple[str, str]] = ()
+) -> dict[str, Any]:
+    """The values to inject: the profile's, then the user's.
+
+    The ``book`` profile is the notebook's own defaults. ``quick`` is in its metadata, under
+    ``xaibook``.
+    """
+    if profile not in PROFILES:
+        raise unknown("profile", profile, PROFILES)
+    known = defaults(path)
+    chosen: dict[str, Any] = dict(read(path).metadata.get("xaibook", {}).get(profile, {}))
+    for name in chosen.keys() - known.keys():
+        raise InputError(f"{path}: its {profile} profile sets {name}, which is not a parameter.")
+    return chosen | parse_overrides(overrides, known)
+
+
+def _without_live_widgets(notebook: NotebookNode) -> NotebookNode:
+    """The kernel is gone, so keep only each widget's HTML, which needs none."""
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        for output in cell.get("outputs", ()):
+            output.get("data", {}).pop(_LIVE_WIDGET, None)
+    return notebook
+
+
+def execute(path: Path, target: Path, values: Mapping[str, Any]) -> None:
+    """Run a notebook in its own folder, and write it with its outputs to ``target``."""
+    import papermill
+    from nbclient.exceptions import DeadKernelError
+
+    for name in ("papermill", "blib2to3"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    try:
+        executed = papermill.execute_notebook(
+            path.resolve(),
+            None,
+            dict(values),
+            kernel_name="python3",
+            language="python",
+            progress_bar=False,
+            resources={"metadata": {"path": str(path.resolve().parent)}},
+            extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
+        )
+    except papermill.PapermillExecutionError as error:
+        raise _failure(path, error) from error
+    except DeadKernelError as error:
+        raise RunError(f"{path}: Python died while running it. Was memory short?") from error
+    with atomic(target) as draft:
+        nbformat.write(_without_live_widgets(executed), draft)
+
+
+def _failure(path: Path, error: Any) -> Exception:
+    if error.ename == InputError.__name__:
+        return InputError(f"{path}: {error.evalue}")
+    sources = [cell.source for cell in read(path).cells]
+    place = f"cell {sources.index(error.source) + 1}" if error.source in sources else "a cell"
+    trace = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(error.traceback[2:]))
+    return RunError(f"{path} failed in {place} with {error.ename}: {error.evalue}\n\n{trace}")

@@ -1,0 +1,68 @@
+"""Widgets that work in JupyterLab and, with no kernel and no network, in a plain page.
+
+A widget is an ES module whose default export has ``render({model, el})``. JupyterLab runs it
+through anywidget. Everywhere else, the HTML made here runs the same module against a stand-in
+model. The functions in ``controls.js`` are in scope in every module.
+"""
+
+import base64
+import html
+import json
+import uuid
+from os import PathLike
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import anywidget
+import traitlets
+
+from xaibook.core.files import write_text
+
+
+def _source(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def module(path: Path) -> str:
+    """A widget's code, for its ``_esm``: the shared controls, then its own file."""
+    return _source("controls.js") + path.read_text(encoding="utf-8")
+
+
+def _script_json(value: Any) -> str:
+    """JSON that cannot end the script element it stands in."""
+    return json.dumps(value, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+class Widget(anywidget.AnyWidget):
+    """Subclasses set ``_esm`` with :func:`module`, and add a synced trait for each control."""
+
+    _css = _source("widget.css")
+
+    data = traitlets.Dict().tag(sync=True)
+    """Everything the widget can show, computed beforehand."""
+
+    def html(self) -> str:
+        """The widget as it now stands, as a self-contained piece of a page."""
+        own = self.traits(sync=True).keys() - anywidget.AnyWidget.class_traits().keys()
+        state = {name: getattr(self, name) for name in sorted(own) if not name.startswith("_")}
+        return Template(_source("embed.html")).substitute(
+            id=f"xw-{uuid.uuid4().hex}",
+            style=self._css,
+            code=base64.b64encode(self._esm.encode()).decode(),
+            state=_script_json(state),
+        )
+
+    def save_html(self, path: str | PathLike[str], title: str, summary: str = "") -> None:
+        """Write a page with a title, a plain-text summary and the widget."""
+        page = Template(_source("page.html")).substitute(
+            title=html.escape(title), summary=html.escape(summary), widget=self.html()
+        )
+        write_text(Path(path), page)
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        bundle, metadata = super()._repr_mimebundle_(**options) or ({}, {})
+        return bundle | {"text/html": self.html()}, metadata
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} widget>"

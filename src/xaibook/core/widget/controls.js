@@ -1,0 +1,86 @@
+// Shared by every widget. Children are appended as nodes or as text, never parsed as HTML.
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+const tag = (name, attributes = {}, ...children) =>
+  fill(document.createElement(name), attributes, children);
+
+const shape = (name, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
+
+const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+function store(model, name, value) {
+  model.set(name, value);
+  model.save_changes();
+}
+
+/** Call `draw` now, and again whenever one of the named traits changes. */
+function follow(model, names, draw) {
+  for (const name of names) model.on(`change:${name}`, draw);
+  draw();
+}
+
+/** A drop-down list. `options` maps each value to the text shown for it. */
+function menu(model, name, label, options) {
+  const items = Object.entries(options).map(([value, text]) => tag("option", { value }, text));
+  const select = tag("select", { name }, ...items);
+  select.addEventListener("change", () => store(model, name, select.value));
+  follow(model, [name], () => (select.value = model.get(name)));
+  return tag("label", { class: "xw-control" }, tag("span", {}, label), select);
+}
+
+/** A slider that stops at each of `values`, and shows `describe(value)`. */
+function slider(model, name, label, values, describe = String) {
+  const input = tag("input", { type: "range", name, min: 0, max: values.length - 1 });
+  const shown = tag("b");
+  input.addEventListener("input", () => store(model, name, values[input.valueAsNumber]));
+  follow(model, [name], () => {
+    input.value = values.indexOf(model.get(name));
+    shown.textContent = describe(model.get(name));
+    input.setAttribute("aria-valuetext", shown.textContent);
+  });
+  return tag("label", { class: "xw-control xw-wide" }, tag("span", {}, `${label} `, shown), input);
+}
+
+function checkbox(model, name, label) {
+  const input = tag("input", { type: "checkbox", name });
+  input.addEventListener("change", () => store(model, name, input.checked));
+  follow(model, [name], () => (input.checked = model.get(name)));
+  return tag("label", { class: "xw-check" }, input, label);
+}
+
+/** A large figure, between its name and a remark. */
+const readout = (label, value, remark = "") =>
+  tag("div", { class: "xw-readout" }, tag("span", {}, label), tag("b", {}, value), tag("span", {}, remark));
+
+/**
+ * Draw axes into an SVG element, at its real size so that text stays readable on a phone.
+ * `across` and `up` are {label, ticks, format}. Returns the functions from data to pixels.
+ */
+function axes(svg, across, up) {
+  const width = svg.clientWidth || 600;
+  const height = svg.clientHeight || 240;
+  const scale = (ticks, from, to) => (value) =>
+    from + ((to - from) * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
+  const x = scale(across.ticks, 56, width - 14);
+  const y = scale(up.ticks, height - 38, 10);
+  const text = (at, content) => shape("text", { "text-anchor": "middle", ...at }, content);
+  svg.replaceChildren(
+    ...up.ticks.flatMap((tick) => [
+      shape("line", { class: "xw-grid", x1: 56, x2: width - 14, y1: y(tick), y2: y(tick) }),
+      text({ x: 50, y: y(tick) + 4, "text-anchor": "end" }, (up.format ?? String)(tick)),
+    ]),
+    ...across.ticks.map((tick) => text({ x: x(tick), y: height - 22 }, (across.format ?? String)(tick))),
+    text({ x: (width + 42) / 2, y: height - 4 }, across.label),
+    text({ transform: `translate(11 ${(height - 28) / 2}) rotate(-90)` }, up.label),
+  );
+  return [x, y];
+}
+

@@ -1,0 +1,14 @@
+"""Remove whole channels from a trained CNN, with no labels and no fine-tuning.
+
+:func:`prune` works on a whole network. :class:`LastLayer` and :func:`involvement` are the method
+of Sudars, Namatēvs and Ozols (2022), beside the rankings and repairs it is compared with.
+"""
+
+from xaibook.pruning.criterion import involvement
+from xaibook.pruning.last_layer import LastLayer
+from xaibook.pruning.layers import count_macs
+from xaibook.pruning.result import Pruned
+from xaibook.pruning.storage import load
+from xaibook.pruning.whole import prune
+
+__all__ = ["LastLayer", "Pruned", "count_macs", "involvement", "load", "prune"]

@@ -1,0 +1,181 @@
+"""Pruning only the last convolution, as the paper does, under any ranking and any repair.
+
+Only the classifier reads that layer. So once the pooled features are known, a trial is one
+matrix product, and thousands of them take seconds.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+from torch.nn import functional
+
+from xaibook.core.errors import InputError, unknown
+from xaibook.pruning.criterion import involvement
+from xaibook.pruning.groups import find_groups, remove
+from xaibook.pruning.intake import Calibration, as_tensor, working_copy
+from xaibook.pruning.layers import coefficients, count_macs, set_coefficients, watching
+from xaibook.pruning.moments import batches, mixer
+from xaibook.pruning.repair import Fit, greedy_order, refit, ridge, with_ones
+
+RANKINGS = ("paper", "reversed", "random", "l1", "taylor", "greedy")
+REPAIRS = ("none", "mean", "least squares")
+
+
+class LastLayer:
+    """The last convolution of a classifier that ends: maps, global max-pool, linear layer.
+
+    Args:
+        model: The trained classifier. It is copied, and not changed.
+        calibration: Inputs to rank and repair on, in any form that :func:`prune` takes.
+        maps: The name of the layer whose output is pooled, such as ``"sigmoid4"``.
+        labels: The calibration inputs' classes. Only the Taylor ranking reads them, and
+            without them it takes the model's own answers.
+
+    Attributes:
+        width: The number of kernels.
+    """
+
+    def __init__(
+        self,
+        model: nn.Module,
+        calibration: Calibration,
+        maps: str,
+        labels: ArrayLike | None = None,
+    ) -> None:
+        inputs = as_tensor(calibration)
+        self._example = inputs[:2].clone()
+        self._model = working_copy(model, self._example)
+        layers = dict(self._model.named_modules())
+        if maps not in layers:
+            raise unknown("layer", maps, list(layers)[1:])
+        self._maps_layer = {maps: layers[maps]}
+        self._maps = torch.cat([self.maps(batch) for batch in batches(inputs)])
+        self._rows = with_ones(self._maps.amax(dim=(2, 3)))
+        self._gram = self._rows.T @ self._rows
+        self.width = self._maps.shape[1]
+        self._find_classifier(maps)
+        answers = (self._rows @ self._weights).argmax(dim=1)
+        self._labels = answers if labels is None else self._classes(labels, len(inputs))
+
+    def _find_classifier(self, maps: str) -> None:
+        """Find the linear layer that turns the pooled maps into the model's output."""
+        with torch.no_grad():
+            logits = self._model(self._example.clone())
+        groups, _ = find_groups(self._model, self._example)
+        for group in groups:
+            name, *others = group.inputs
+            weights = coefficients(mixer(self._model, name))
+            if not others and isinstance(logits, Tensor) and len(weights) == self.width + 1:
+                ours = (self._rows[:2] @ weights).float()
+                if ours.shape == logits.shape and torch.allclose(ours, logits, 1e-3, 1e-3):
+                    self._group, self._classifier, self._weights = group, name, weights
+                    return
+        raise InputError(
+            f"The model's output is not one linear layer applied to the maxima of {maps}'s maps, "
+            "which the paper's method needs. For other networks use xaibook.pruning.prune."
+        )
+
+    def _classes(self, labels: ArrayLike, count: int) -> Tensor:
+        found, classes = np.asarray(labels), self._weights.shape[1]
+        if found.shape != (count,) or not np.isin(found, range(classes)).all():
+            raise InputError(f"Give {count} labels, one for each input, from 0 to {classes - 1}.")
+        return torch.tensor(found.astype(np.int64))
+
+    def maps(self, inputs: Tensor) -> Tensor:
+        """The layer's maps for one batch: (N, K, H, W)."""
+        seen: list[Tensor] = []
+        with torch.no_grad(), watching(self._maps_layer, lambda _, __, out: seen.append(out)):
+            self._model(inputs.clone())
+        if len(seen) != 1 or seen[0].ndim != 4:
+            raise InputError(f"{', '.join(self._maps_layer)} must run once and give (N, K, H, W).")
+        return seen[0]
+
+    def features(self, inputs: Tensor) -> Tensor:
+        """Each map's maximum, which is all that the classifier sees: (N, K)."""
+        return torch.cat([self.maps(batch).amax(dim=(2, 3)) for batch in batches(inputs)])
+
+    def vagueness(self, hole: int = 3) -> Tensor:
+        """For each kernel, the share of calibration inputs on which the mask changed nothing."""
+        return involvement(self._maps, hole).double().mean(dim=0)
+
+    def order(self, ranking: str, seed: int = 0) -> Tensor:
+        """All the kernels, first to go first. Ties go by kernel number.
+
+        ``ranking`` is one of:
+
+        - ``"paper"``: the vaguest first; ``"reversed"``: the vaguest last.
+        - ``"random"``: shuffled with ``seed``.
+        - ``"l1"``: the smallest sum of absolute weights first (Li et al. 2017).
+        - ``"taylor"``: the smallest mean of ``|feature x gradient of the loss|`` first
+          (Molchanov et al. 2017).
+        - ``"greedy"``: first the kernel that least squares can best make up for.
+        """
+        match ranking:
+            case "paper":
+                worth = -self.vagueness()
+            case "reversed":
+                return self.order("paper").flip(0)
+            case "random":
+                return torch.from_numpy(np.random.default_rng(seed).permutation(self.width))
+            case "l1":
+                layers = [self._model.get_submodule(name) for name in self._group.outputs]
+                kernels = [layer.weight for layer in layers if isinstance(layer, nn.Conv2d)]
+                worth = torch.cat([k.detach().flatten(1) for k in kernels], dim=1).abs().sum(dim=1)
+            case "taylor":
+                truth = functional.one_hot(self._labels, self._weights.shape[1])
+                gradients = ((self._rows @ self._weights).softmax(dim=1) - truth) @ self._weights.T
+                worth = (self._rows * gradients).abs().mean(dim=0)[:-1]
+            case "greedy":
+                rows = torch.arange(self.width)[:, None]
+                return greedy_order([Fit(self._gram + ridge(self._gram), self._weights, rows)])[0]
+            case _:
+                raise unknown("ranking", ranking, RANKINGS)
+        return worth.argsort(stable=True)
+
+    def _refitted(self, removed: Iterable[int] | Tensor, repair: str) -> tuple[Tensor, Tensor]:
+        """The kernels that stay, and the classifier's weights for them, with the bias last."""
+        gone = {int(kernel) for kernel in removed}
+        if not gone < set(range(self.width)):
+            raise InputError(f"Remove kernels from 0 to {self.width - 1}, and leave at least one.")
+        rows = torch.tensor([row for row in range(self.width + 1) if row not in gone])
+        weights = self._weights[rows]
+        match repair:
+            case "none":
+                pass
+            case "mean":
+                lost = sorted(gone)
+                weights[-1] += self._rows[:, lost].mean(dim=0) @ self._weights[lost]
+            case "least squares":
+                gram = self._gram[rows]
+                weights = refit(gram[:, rows], gram @ self._weights, weights)
+            case _:
+                raise unknown("repair", repair, REPAIRS)
+        return rows[:-1], weights
+
+    def logits(
+        self, features: Tensor, removed: Iterable[int] | Tensor = (), repair: str = "none"
+    ) -> Tensor:
+        """What the model would give without the ``removed`` kernels, from :meth:`features`.
+
+        ``repair`` is ``"none"``; ``"mean"``, which moves each lost feature's mean effect into
+        the bias; or ``"least squares"``, which refits the classifier to the original logits.
+        """
+        kept, weights = self._refitted(removed, repair)
+        spread = features.new_zeros(self.width, weights.shape[1])
+        spread[kept] = weights[:-1].to(features)
+        return torch.addmm(weights[-1].to(features), features, spread)
+
+    def cut(self, removed: Iterable[int] | Tensor, repair: str = "none") -> nn.Module:
+        """A smaller copy of the model, with the ``removed`` kernels physically taken out."""
+        kept, weights = self._refitted(removed, repair)
+        everything = torch.arange(self.width)
+        smaller = remove(self._model, [(self._group, everything[~torch.isin(everything, kept)])])
+        set_coefficients(mixer(smaller, self._classifier), weights)
+        return smaller
+
+    def macs(self, count: int = 0) -> int:
+        """The model's multiply-accumulates for one input, with ``count`` kernels removed."""
+        return count_macs(self.cut(range(count)), self._example)

@@ -1,0 +1,155 @@
+"""What pruning needs to know of single layers: how to watch them, count them and cut them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any, TypeGuard
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Conv = nn.Conv1d | nn.Conv2d | nn.Conv3d
+Mixer = Conv | nn.Linear
+_CONVS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
+_TRANSPOSED = (nn.ConvTranspose1d, nn.ConvTranspose2d, nn.ConvTranspose3d)
+_NORMS = (
+    nn.BatchNorm1d,
+    nn.BatchNorm2d,
+    nn.BatchNorm3d,
+    nn.SyncBatchNorm,
+    nn.InstanceNorm1d,
+    nn.InstanceNorm2d,
+    nn.InstanceNorm3d,
+)
+WEIGHTED = (*_CONVS, *_TRANSPOSED, nn.Linear)
+"""The layers whose multiply-accumulates are counted."""
+
+
+def mixes_channels(layer: nn.Module) -> TypeGuard[Mixer]:
+    """Whether each output channel is a linear function of all the input channels."""
+    return isinstance(layer, nn.Linear) or (isinstance(layer, _CONVS) and layer.groups == 1)
+
+
+def is_depthwise(layer: nn.Module) -> TypeGuard[Conv]:
+    """Whether a convolution filters each channel by itself."""
+    return isinstance(layer, _CONVS) and 1 < layer.groups == layer.in_channels == layer.out_channels
+
+
+def obstacle(layer: nn.Module) -> str | None:
+    """Why channels cannot be cut from this layer, if they cannot."""
+    kind = next((k for k in (*_CONVS, nn.Linear, *_NORMS, nn.PReLU) if isinstance(layer, k)), None)
+    if kind is None:
+        return f"is a {type(layer).__name__}"
+    if type(layer).forward is not kind.forward:
+        return f"is a {type(layer).__name__}, with a forward method of its own"
+    if isinstance(layer, _CONVS) and layer.groups > 1 and not is_depthwise(layer):
+        return "is a grouped convolution"
+    if layer.weight is not None and "weight" not in dict(layer.named_parameters(recurse=False)):
+        return "computes its weight from other parameters"
+    return None
+
+
+def cut(layer: nn.Module, outputs: Tensor | None = None, inputs: Tensor | None = None) -> None:
+    """Keep only these output and input channels of a layer, in place. None keeps all."""
+
+    def keep(name: str, dimension: int, channels: Tensor) -> None:
+        if (old := getattr(layer, name, None)) is not None:
+            new = old.detach().index_select(dimension, channels.to(old.device))
+            is_parameter = isinstance(old, nn.Parameter)
+            setattr(layer, name, nn.Parameter(new, old.requires_grad) if is_parameter else new)
+
+    if outputs is not None:
+        for name in ("weight", "bias", "running_mean", "running_var"):
+            keep(name, 0, outputs)
+        if is_depthwise(layer):
+            layer.groups = layer.in_channels = len(outputs)
+        for size in ("out_channels", "out_features", "num_features", "num_parameters"):
+            if hasattr(layer, size):
+                setattr(layer, size, len(outputs))
+    if inputs is not None:
+        keep("weight", 1, inputs)
+        setattr(
+            layer, "in_features" if isinstance(layer, nn.Linear) else "in_channels", len(inputs)
+        )
+
+
+def coefficients(layer: Mixer) -> Tensor:
+    """A layer as one float64 matrix: a row for each input weight, then one for the bias."""
+    weight = layer.weight.detach().flatten(1)
+    bias = weight.new_zeros(len(weight)) if layer.bias is None else layer.bias.detach()
+    return torch.cat([weight.T, bias[None]]).double()
+
+
+def set_coefficients(layer: Mixer, matrix: Tensor) -> None:
+    """The inverse of :func:`coefficients`. A layer without a bias gains one."""
+    layer.weight.data = matrix[:-1].T.reshape(layer.weight.shape).to(layer.weight).contiguous()
+    layer.bias = nn.Parameter(matrix[-1].to(layer.weight).clone(), layer.weight.requires_grad)
+
+
+def patches(layer: Mixer, inputs: Tensor) -> Tensor:
+    """A view of what the layer sees at each place: (places..., channels, kernel...)."""
+    if isinstance(layer, nn.Linear):
+        return inputs
+    mode = "constant" if layer.padding_mode == "zeros" else layer.padding_mode
+    windows = functional.pad(inputs, layer._reversed_padding_repeated_twice, mode)
+    shapes = zip(layer.kernel_size, layer.stride, layer.dilation, strict=True)
+    for axis, (size, stride, dilation) in enumerate(shapes, start=2):
+        windows = windows.unfold(axis, dilation * (size - 1) + 1, stride)[..., ::dilation]
+    return windows.movedim(1, 1 + len(layer.kernel_size))
+
+
+def channels_last(layer: Mixer, outputs: Tensor) -> Tensor:
+    """A view of what the layer gives at each place: (places..., channels)."""
+    return outputs if isinstance(layer, nn.Linear) else outputs.movedim(1, -1)
+
+
+@contextmanager
+def watching(
+    layers: Mapping[str, nn.Module], see: Callable[[str, Tensor, Tensor], object]
+) -> Iterator[None]:
+    """Call ``see(name, input, output)`` whenever one of the layers runs."""
+
+    def hook(name: str, _: nn.Module, args: Any, kwargs: Any, output: Tensor) -> None:
+        see(name, (*args, *kwargs.values())[0], output)
+
+    with ExitStack() as hooks:
+        for name, layer in layers.items():
+            handle = layer.register_forward_hook(partial(hook, name), with_kwargs=True)
+            hooks.enter_context(handle)
+        yield
+
+
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    """Run a model in eval mode without gradients, then put each layer's mode back."""
+    modes = {layer: layer.training for layer in model.modules()}
+    try:
+        model.eval()
+        with torch.no_grad():
+            yield
+    finally:
+        for layer, training in modes.items():
+            layer.training = training
+
+
+def layer_macs(model: nn.Module, example: Tensor) -> dict[str, int]:
+    """Each convolution's and linear layer's MACs for one input, in the order they run."""
+    layers = {name: m for name, m in model.named_modules() if isinstance(m, WEIGHTED)}
+    counts: dict[str, int] = {}
+
+    def see(name: str, inputs: Tensor, outputs: Tensor) -> None:
+        values = inputs if isinstance(layers[name], _TRANSPOSED) else outputs
+        counts[name] = counts.get(name, 0) + values.numel() * layers[name].weight[0].numel()
+
+    with evaluating(model), watching(layers, see):
+        model(example[:1].clone())
+    return counts
+
+
+def count_macs(model: nn.Module, example: Tensor) -> int:
+    """The multiply-accumulates (MACs) of a model's convolutions and linear layers, per input.
+
+    ``example`` is a batch of inputs; only its first is run.
+    """
+    return sum(layer_macs(model, example).values())

@@ -1,0 +1,110 @@
+"""Saving pruned models as plain tensors, loading them again, and exporting them to ONNX."""
+
+import copy
+import logging
+import warnings
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from xaibook.core.errors import InputError
+from xaibook.core.files import atomic
+from xaibook.pruning.layers import cut, evaluating, mixes_channels, obstacle
+
+FORMAT = 1
+_FORMAT_KEY = "xaibook.pruning"
+
+
+def save(model: nn.Module, path: str | PathLike[str]) -> None:
+    """Write a model's tensors to a safetensors file. Their shapes are the record of its widths."""
+    tensors = {
+        name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
+        for name, tensor in model.state_dict().items()
+    }
+    with atomic(Path(path)) as draft:
+        save_file(tensors, draft, metadata={_FORMAT_KEY: str(FORMAT)})
+
+
+def _read(path: Path) -> dict[str, Tensor]:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    refusal = f"{path} is not a whole file written by Pruned.save"
+    try:
+        with safe_open(path, framework="pt") as file:
+            version = (file.metadata() or {}).get(_FORMAT_KEY)
+            if version is None:
+                raise InputError(f"{refusal}: it has no {_FORMAT_KEY} entry.")
+            if version != str(FORMAT):
+                raise InputError(f"{path} has format {version}. Upgrade xaibook to read it.")
+            return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except SafetensorError as error:
+        raise InputError(f"{refusal} ({error}). Pickled checkpoints are never opened.") from error
+
+
+def _narrow(layer: Any, own: dict[str, Tensor]) -> None:
+    """Give a layer the widths of its stored tensors, if they are no wider than its own."""
+    key = "weight" if layer.weight is not None else "running_mean"
+    if key not in own or (current := getattr(layer, key, None)) is None:
+        return
+    if own[key].ndim != current.ndim:
+        return
+    mixes = mixes_channels(layer)
+    if len(own[key]) < len(current):
+        cut(layer, outputs=torch.arange(len(own[key])))
+    if mixes and own[key].shape[1] < current.shape[1]:
+        cut(layer, inputs=torch.arange(own[key].shape[1]))
+    if mixes and layer.bias is None and "bias" in own:
+        layer.bias = nn.Parameter(current.new_zeros(len(layer.weight)), current.requires_grad)
+
+
+def load(path: str | PathLike[str], architecture: nn.Module) -> nn.Module:
+    """Load a model written by :meth:`Pruned.save`.
+
+    Args:
+        path: The saved file. It holds only tensors, so opening it runs no code.
+        architecture: An instance of the model as it was before pruning, with any weights.
+            It is left as it is.
+
+    Returns:
+        A copy of ``architecture`` with the saved widths and weights, in eval mode.
+    """
+    tensors = _read(Path(path))
+    model = copy.deepcopy(architecture)
+    for name, layer in model.named_modules():
+        if obstacle(layer) is None:
+            keys = ("weight", "bias", "running_mean")
+            _narrow(layer, {k: tensors[f"{name}.{k}"] for k in keys if f"{name}.{k}" in tensors})
+    try:
+        model.load_state_dict(tensors)
+    except RuntimeError as error:
+        raise InputError(
+            f"{path} does not fit this architecture. Pass the model as it was before pruning. "
+            f"{' '.join(str(error).split())[:400]}"
+        ) from error
+    return model.eval()
+
+
+def export_onnx(model: nn.Module, example: Tensor, path: str | PathLike[str]) -> None:
+    """Write a model as one ONNX file, with an input named ``input`` of any batch size."""
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)  # It warns that torchvision's operators are not installed.
+    try:
+        with atomic(Path(path)) as draft, evaluating(model), warnings.catch_warnings():
+            warnings.simplefilter("ignore", FutureWarning)
+            torch.onnx.export(
+                model,
+                (example.to(next(model.parameters())),),
+                draft,
+                input_names=["input"],
+                dynamic_shapes=({0: torch.export.Dim.AUTO},),
+                external_data=False,
+                verbose=False,
+            )
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,6 @@
+"""Chapter 3's widgets."""
+
+from xaibook.pruning.widgets.browser import KernelBrowser
+from xaibook.pruning.widgets.lab import PruningLab
+
+__all__ = ["KernelBrowser", "PruningLab"]
