@@ -23,7 +23,9 @@ class Recipe:
     batch_size: int = 64
     learning_rate: float = 0.01
     """AdamW's peak: reached after 5% of the steps, then falling linearly to zero."""
-    weight_decay: float = 0.05
+    weight_decay: float = 0.25
+    dropout: float = 0.3
+    """The share of the last layer's inputs that each training step hides."""
     label_smoothing: float = 0.1
     distortion: float = 0.75
     """Strength of the random changes to each training image; 0 turns them off."""
@@ -74,6 +76,8 @@ def train(
     with torch.random.fork_rng():
         torch.manual_seed(recipe.seed)
         network = ARCHITECTURES[recipe.architecture]()
+    *layers, classifier = network
+    body = nn.Sequential(*layers)
     generator = torch.Generator().manual_seed(recipe.seed)
     pixels = torch.tensor(training.images).permute(0, 3, 1, 2)
     labels = torch.tensor(training.labels).long()
@@ -100,12 +104,14 @@ def train(
         total = 0.0
         for rows in torch.randperm(len(labels), generator=generator).tensor_split(batches):
             inputs = distort(pixels[rows].float(), recipe.distortion, generator)
-            logits = network(inputs.contiguous(memory_format=torch.channels_last))
+            features = body(inputs.contiguous(memory_format=torch.channels_last))
+            shown = torch.rand(features.shape, generator=generator) >= recipe.dropout
+            logits = classifier(features * shown / (1 - recipe.dropout))
             loss = functional.cross_entropy(
                 logits, labels[rows], label_smoothing=recipe.label_smoothing
             )
             optimiser.zero_grad()
-            loss.backward()
+            torch.autograd.backward(loss)
             optimiser.step()
             schedule.step()
             total += loss.item()
