@@ -1,0 +1,32 @@
+"""The results of the long studies, and the note that marks them as stored."""
+
+import pandas as pd
+
+from helpers.page import aside
+from xaibook.core.errors import InputError
+from xaibook.core.results import read_provenance, stored_file, stored_units
+
+
+def _units(study: str, prefix: str) -> list[str]:
+    units = [unit for unit in stored_units(study) if unit.startswith(prefix)]
+    if not units:
+        raise InputError(f"{study} has no stored {prefix} results. Run `xaibook reproduce {study}`.")
+    return units
+
+
+def read_study(study: str, file: str, prefix: str = "") -> pd.DataFrame:
+    """One table from each unit whose name starts with ``prefix``, with a ``unit`` column."""
+    tables = {unit: pd.read_csv(stored_file(study, unit, file)) for unit in _units(study, prefix)}
+    return pd.concat(tables, names=["unit"]).reset_index("unit").reset_index(drop=True)
+
+
+def stored_note(study: str, prefix: str = "", data: str = "") -> None:
+    """Say that what follows was not computed by this page, and how to compute it again."""
+    folders = stored_units(study)
+    records = [read_provenance(folders[unit]) for unit in _units(study, prefix)]
+    minutes = sum(record["seconds"] for record in records) / 60
+    aside(
+        "Stored result",
+        f"Computed beforehand{data and f' on {data}'}, in {minutes:.0f} minutes of one core. "
+        f"To repeat it: `{records[0]['command']} --out my-results`",
+    )
