@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.patches import Rectangle
 from torch import nn
 
 from helpers.page import aside
@@ -69,8 +70,6 @@ def gallery(
 
 def draw_map(axes: Any, values: Any, title: str) -> None:
     """One feature map, with its values written in and its maximum framed."""
-    from matplotlib.patches import Rectangle
-
     values = np.asarray(values)
     axes.imshow(values, cmap="gray", vmin=0, vmax=1)
     axes.set(title=title, xticks=[], yticks=[], frame_on=False)

@@ -34,7 +34,7 @@ def prune(
 ) -> None:
     """Prune the book's sign classifier. For your own network, use xaibook.pruning.prune."""
     from xaibook.studies.sign_report import prune_stored, pruning_lab
-    from xaibook.subjects.signs.stored import describe
+    from xaibook.subjects.signs.stored import describe, load_network
 
     if html and network and describe(network)["architecture"] != "prystine":
         raise InputError(
@@ -48,6 +48,6 @@ def prune(
         report.pruned.export_onnx(onnx)
     if html:
         summary = f"{report}\n\nBelow, for comparison: pruning only the last convolution."
-        lab = pruning_lab(report.network, report.data, seed)
+        lab = pruning_lab(load_network(report.network), report.data, seed)
         lab.save_html(html, "Pruning the sign classifier", summary)
     typer.echo(json.dumps(report.document(), indent=2) if as_json else report)

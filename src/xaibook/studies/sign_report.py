@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from torch import nn
 
 from xaibook.core.errors import InputError
 from xaibook.core.statistics import wilson_interval
@@ -20,9 +21,9 @@ from xaibook.subjects.signs.splits import SignData, load_data
 _PAPER_IMAGES = 500
 
 
-def pruning_lab(network: str, data: SignData, seed: int = 0) -> PruningLab:
-    """The chapter's main widget for a stored network, ranked on training images."""
-    layer = last_layer(stored.load_network(network), data.training.sample(_PAPER_IMAGES, seed))
+def pruning_lab(network: nn.Module, data: SignData, seed: int = 0) -> PruningLab:
+    """The chapter's main widget for a PRYSTINE network, ranked on training images."""
+    layer = last_layer(network, data.training.sample(_PAPER_IMAGES, seed))
     examples = data.test.clearest()
     pictures = dict(zip(examples.labels.tolist(), examples.images, strict=True))
     return PruningLab(layer, prepare(data.test.images), data.test.labels, NAMES, pictures)
