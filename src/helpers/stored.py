@@ -10,7 +10,9 @@ from xaibook.core.results import read_provenance, stored_file, stored_units
 def _units(study: str, prefix: str) -> list[str]:
     units = [unit for unit in stored_units(study) if unit.startswith(prefix)]
     if not units:
-        raise InputError(f"{study} has no stored {prefix} results. Run `xaibook reproduce {study}`.")
+        raise InputError(
+            f"{study} has no stored {prefix} results. Run `xaibook reproduce {study}`."
+        )
     return units
 
 

@@ -10,9 +10,11 @@ from typing import Any
 from xaibook.book import fingerprint, notebook
 from xaibook.book.contents import notebooks, read_contents
 from xaibook.book.render import render
+from xaibook.core.datasets import data_folder
 from xaibook.core.errors import InputError, RunError
 from xaibook.core.files import write_text
 from xaibook.core.workers import local_pool, use_one_thread
+from xaibook.subjects.signs.sources import DATASETS
 
 _MAX_WORKERS = 4
 """A notebook can need over a gigabyte, so more cores than this go unused."""
@@ -81,6 +83,8 @@ def build(
             f"{html} is not a built book, and would be replaced. Choose another --out."
         )
     contents = read_contents(project, chapters)
+    present = ", ".join(dataset.name for dataset in DATASETS if dataset.files())
+    report(f"Data in {data_folder()}: {present or 'none, so the pages use built-in stand-ins'}")
     keys = _execute_changed(project, notebooks(contents), executed, profile, report)
     pages = [project / "_config.yml", *fingerprint.files_under(project / "book")]
     key = fingerprint.digest(keys, contents, fingerprint.contents(pages))

@@ -2,6 +2,7 @@
 
 import ast
 import logging
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
+from xaibook.core.datasets import data_folder
 from xaibook.core.errors import InputError, RunError, unknown
 from xaibook.core.files import atomic
 from xaibook.core.parameters import parse_overrides
@@ -82,6 +84,7 @@ def execute(path: Path, target: Path, values: Mapping[str, Any]) -> None:
     import papermill
     from nbclient.exceptions import DeadKernelError
 
+    os.environ["XAIBOOK_DATA"] = str(data_folder())  # The kernel starts in another folder.
     for name in ("papermill", "blib2to3"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:

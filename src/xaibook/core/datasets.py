@@ -10,17 +10,22 @@ from tempfile import TemporaryDirectory
 import platformdirs
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import atomic
+from xaibook.core.files import atomic, project_folder
 
 MAX_UNPACKED_BYTES = 20 * 2**30
 
 
 def data_folder() -> Path:
-    """``$XAIBOOK_DATA``, or else the user's cache folder."""
-    chosen = os.environ.get("XAIBOOK_DATA")
-    return (
-        Path(chosen).expanduser().resolve() if chosen else platformdirs.user_cache_path("xaibook")
-    )
+    """``$XAIBOOK_DATA``, or else the user's cache folder.
+
+    Jupyter starts each notebook in its own folder, so a relative path that leads nowhere from
+    here is also tried from the project's folder.
+    """
+    if not (chosen := os.environ.get("XAIBOOK_DATA")):
+        return platformdirs.user_cache_path("xaibook")
+    path = Path(chosen).expanduser()
+    from_project = project_folder() / path
+    return (from_project if from_project.exists() and not path.exists() else path).resolve()
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,7 @@ def _download(archive: Archive, folder: Path, progress: bool) -> Path:
             pooch.retrieve(archive.url, archive.checksum, name, folder, progressbar=progress)
         )
     except requests.HTTPError as error:
-        cause = f"the server answered {error.response.status_code} {error.response.reason}"
+        cause = f"the server answered {str(error).partition(' for url')[0]}"
     except requests.exceptions.ChunkedEncodingError:
         cause = "the download was interrupted"
     except requests.RequestException:

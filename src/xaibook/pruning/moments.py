@@ -30,7 +30,7 @@ def mixer(model: nn.Module, name: str) -> Mixer:
 
 def batches(inputs: Tensor) -> tuple[Tensor, ...]:
     """The inputs in batches small enough to stay in cache."""
-    return inputs.split(max(4, _VALUES_PER_BATCH // inputs[0].numel()))
+    return torch.split(inputs, max(4, _VALUES_PER_BATCH // inputs[0].numel()))
 
 
 def _places(layer: Mixer, outputs: Tensor, share: float, seed: int) -> tuple[Tensor, ...]:

@@ -22,7 +22,7 @@ from xaibook.pruning.groups import (
 )
 from xaibook.pruning.intake import Calibration, as_tensor, working_copy
 from xaibook.pruning.layers import layer_macs
-from xaibook.pruning.moments import grams, repair_layer
+from xaibook.pruning.moments import grams, mixer, repair_layer
 from xaibook.pruning.result import Pruned
 
 _PROBE_INPUTS = 256
@@ -77,7 +77,7 @@ def _describe(original: nn.Module, smaller: nn.Module, example: Tensor) -> pd.Da
     columns = {}
     for when, model in (("before", original), ("after", smaller)):
         columns[f"macs_{when}"] = macs = layer_macs(model, example)
-        layers = {name: model.get_submodule(name) for name in macs}
+        layers = {name: mixer(model, name) for name in macs}
         columns[f"width_{when}"] = {
             name: layer.out_features if isinstance(layer, nn.Linear) else layer.out_channels
             for name, layer in layers.items()

@@ -44,7 +44,8 @@ class Study:
 
 def as_csv(table: pd.DataFrame) -> bytes:
     """A table in the form that studies store."""
-    return table.to_csv(index=False, float_format="%.6g", lineterminator="\n").encode()
+    text: str = table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    return text.encode()
 
 
 def _work(

@@ -59,7 +59,7 @@ class ResidualBlock(nn.Module):
         self.shortcut = nn.Identity() if same else _normed_conv(before, after, 1, stride)
 
     def forward(self, maps: Tensor) -> Tensor:
-        return (self.second(self.first(maps).relu()) + self.shortcut(maps)).relu()
+        return torch.relu(self.second(self.first(maps).relu()) + self.shortcut(maps))
 
 
 def residual() -> nn.Sequential:

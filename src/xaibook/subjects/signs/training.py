@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 import torch
@@ -84,14 +85,12 @@ def train(
 
     batches = max(1, len(labels) // recipe.batch_size)
     steps = recipe.epochs * batches
+    groups: list[dict[str, Any]] = [
+        {"params": [p for p in network.parameters() if p.ndim > 1]},
+        {"params": [p for p in network.parameters() if p.ndim == 1], "weight_decay": 0},
+    ]
     optimiser = torch.optim.AdamW(
-        [
-            {"params": [p for p in network.parameters() if p.ndim > 1]},
-            {"params": [p for p in network.parameters() if p.ndim == 1], "weight_decay": 0},
-        ],
-        recipe.learning_rate,
-        weight_decay=recipe.weight_decay,
-        fused=True,
+        groups, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (0.05 * steps), (steps - step) / (0.95 * steps))
@@ -111,7 +110,7 @@ def train(
                 logits, labels[rows], label_smoothing=recipe.label_smoothing
             )
             optimiser.zero_grad()
-            torch.autograd.backward(loss)
+            loss.backward()
             optimiser.step()
             schedule.step()
             total += loss.item()

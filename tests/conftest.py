@@ -1,0 +1,99 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from xaibook.core.datasets import data_folder
+from xaibook.subjects.signs.sources import DATASETS
+
+REAL_DATA = data_folder()
+HAS_REAL_DATA = all(dataset.files() for dataset in DATASETS)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI everything is installed, so a skip there hides a fault."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"A test may not skip in CI. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    """Every test starts with a data folder of its own, not yet made."""
+    monkeypatch.setenv("XAIBOOK_DATA", str(tmp_path / "data"))
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def real_data(data, monkeypatch):
+    if not HAS_REAL_DATA:
+        pytest.skip(f"needs the gtsrb, lights and lisa data sets in {REAL_DATA}")
+    monkeypatch.setenv("XAIBOOK_DATA", str(REAL_DATA))
+    return REAL_DATA
+
+
+@pytest.fixture
+def xaibook(capsys):
+    """Run the command in this process, and return its exit code and output."""
+    from xaibook.cli.main import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return subprocess.CompletedProcess(arguments, stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        path = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
+        if not Path(path).exists():
+            pytest.skip("needs Chromium: install it, or run `playwright install chromium`")
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that blocks outside requests, and lists them and any errors in ``page.faults``."""
+    context = browser.new_context(viewport={"width": 1280, "height": 900})
+    page = context.new_page()
+    page.faults = []
+
+    def block(route):
+        page.faults.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    def note(message):
+        if "THEBE_JS_URL" not in message:  # The theme declares it twice, harmlessly.
+            page.faults.append(message)
+
+    context.route(lambda url: not url.startswith(("file:", "http://127.0.0.1:")), block)
+    page.on("pageerror", lambda error: note(str(error)))
+    page.on("console", lambda message: message.type == "error" and note(message.text))
+    yield page
+    context.close()
+
+
+@pytest.fixture(scope="session")
+def built_book(tmp_path_factory):
+    """The whole book, built by the command in the quick profile, with no data at all."""
+    out = tmp_path_factory.mktemp("book")
+    run = subprocess.run(
+        [sys.executable, "-m", "xaibook", "build", "--profile", "quick", "--out", out],
+        env=os.environ | {"XAIBOOK_DATA": str(out / "no-data")},
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0, run.stderr
+    return out
