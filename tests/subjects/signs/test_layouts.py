@@ -136,7 +136,7 @@ def test_real_samples_give_the_images_in_the_packs(real_data, folder, reader, da
     if not (sample := real_data / "sign-layouts" / folder).exists():
         pytest.skip(f"needs a sample of the download in {sample}")
     found, packed = reader(sample), sources.read(dataset)
-    assert len(found) >= 10
+    assert len(set(found.labels)) > 1
     for image, label, split, size in zip(
         found.images, found.labels, found.splits, found.sizes, strict=True
     ):

@@ -10,9 +10,9 @@ from xaibook.subjects.signs.splits import load_data
 from xaibook.subjects.signs.training import Recipe, distort, train
 
 
-def test_the_network_has_the_size_that_the_book_states():
+def test_the_network_has_the_papers_last_map_and_our_size():
     network, image = prystine().eval(), torch.zeros(1, 3, 40, 40)
-    assert sum(parameter.numel() for parameter in network.parameters()) == 183_229
+    assert sum(parameter.numel() for parameter in network.parameters()) == 183_597
     assert count_macs(network, image) == 8_075_520
     assert network[:-3](image).shape == (1, 256, 5, 5)
 

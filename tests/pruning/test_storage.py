@@ -1,0 +1,64 @@
+import subprocess
+import sys
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from xaibook import InputError
+from xaibook.pruning import load, prune
+from xaibook.subjects.signs.network import prystine, residual
+
+RELOAD = """
+import numpy as np, torch, xaibook
+from xaibook.subjects.signs.network import residual
+model = xaibook.pruning.load("model.safetensors", residual())
+np.save("logits.npy", model(torch.from_numpy(np.load("images.npy"))).detach())
+"""
+
+
+@pytest.fixture(scope="module")
+def images():
+    return torch.randn(32, 3, 40, 40, generator=torch.Generator().manual_seed(0))
+
+
+@pytest.fixture(scope="module")
+def result(images):
+    torch.manual_seed(0)
+    return prune(residual(), images, keep_macs=0.4)
+
+
+def test_a_saved_model_loads_in_a_fresh_process(result, images, tmp_path):
+    result.save(tmp_path / "model.safetensors")
+    np.save(tmp_path / "images.npy", images)
+    subprocess.run([sys.executable, "-c", RELOAD], cwd=tmp_path, check=True)
+    torch.testing.assert_close(torch.tensor(np.load(tmp_path / "logits.npy")), result.model(images))
+
+
+def test_onnx_runtime_gives_the_same_logits_at_any_batch_size(result, images, tmp_path):
+    result.export_onnx(tmp_path / "model.onnx")
+    assert [path.name for path in tmp_path.iterdir()] == ["model.onnx"]
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    for batch in (images[:1], images):
+        [logits] = session.run(None, {"input": batch.numpy()})
+        torch.testing.assert_close(torch.tensor(logits), result.model(batch), rtol=0, atol=1e-4)
+
+
+def test_other_files_are_refused(result, tmp_path):
+    path = tmp_path / "model"
+    with pytest.raises(InputError, match="no file"):
+        load(path, residual())
+    torch.save(result.model.state_dict(), path)
+    with pytest.raises(InputError, match="never opened"):
+        load(path, residual())
+    save_file({"a": torch.zeros(1)}, path, {"xaibook.pruning": "2"})
+    with pytest.raises(InputError, match="Upgrade xaibook"):
+        load(path, residual())
+    result.save(path)
+    with pytest.raises(InputError, match="does not fit this architecture"):
+        load(path, prystine())
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(InputError, match="not a whole file"):
+        load(path, residual())

@@ -1,0 +1,54 @@
+"""The widgets in Chromium, over file://, against what Python computes."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from xaibook.pruning import LastLayer, involvement
+from xaibook.pruning.widgets import KernelBrowser, PruningLab
+
+MARKUP = "</script><b id=loose>$x</b>"
+PICTURES = np.zeros((4, 8, 8, 3), np.uint8)
+
+
+@pytest.fixture
+def layer(classifier, inputs):
+    return LastLayer(classifier, inputs, "5")
+
+
+def visit(page, widget, tmp_path):
+    widget.save_html(tmp_path / "page.html", MARKUP, MARKUP)
+    page.goto((tmp_path / "page.html").as_uri())
+
+
+def test_the_lab_shows_the_cut_models_accuracy(page, layer, classifier, inputs, tmp_path):
+    labels = classifier(inputs).argmax(dim=1).numpy()
+    lab = PruningLab(layer, inputs, labels, [MARKUP] * 4, dict(enumerate(PICTURES)))
+    visit(page, lab, tmp_path)
+    for ranking, repair, removed in [("l1", "mean", 9), ("greedy", "least squares", 14)]:
+        page.select_option("[name=ranking]", ranking)
+        page.select_option("[name=repair]", repair)
+        page.fill("[name=removed]", str(removed))
+        smaller = layer.cut(layer.order(ranking)[:removed], repair)
+        accuracy = np.mean(smaller(inputs).argmax(dim=1).numpy() == labels)
+        shown = [f"{accuracy:.1%}", f"{layer.macs(removed) / layer.macs():.0%}"]
+        expect(page.locator(".xw-readout b")).to_have_text(shown)
+    expect(page.locator(".xw-bars")).to_contain_text(MARKUP)
+    expect(page.locator("#loose")).to_have_count(0)
+    assert not page.faults
+
+
+def test_the_browser_shows_each_kernels_coefficient(page, layer, inputs, tmp_path):
+    visit(page, KernelBrowser(layer, inputs[:4], PICTURES, list("abcd")), tmp_path)
+    page.get_by_role("button", name="c").click()
+    unchanged = involvement(layer.maps(inputs[2:3]))[0]
+    assert 0 < unchanged.sum() < 16
+    page.focus("[name=rank]")
+    for kernel in layer.order("paper"):
+        expect(page.locator("p[aria-live]")).to_contain_text(f"Kernel {kernel} ")
+        expect(page.locator("p[aria-live] b")).to_have_text(f"c = {unchanged[kernel]:d}")
+        page.keyboard.press("ArrowRight")
+    before = page.locator("canvas").screenshot()
+    page.check("[name=masked]")
+    assert page.locator("canvas").screenshot() != before
+    assert not page.faults
