@@ -72,11 +72,11 @@ def error(model, original, inputs):
 @pytest.mark.parametrize("kind", CUTTABLE)
 def test_each_kind_of_network_meets_its_budget_and_reloads(kind, inputs, tmp_path):
     model = settled(CUTTABLE[kind](), inputs)
-    result = prune(model, inputs, keep_macs=0.6, multiple_of=1)
+    result = prune(model, inputs[:150], keep_macs=0.6, multiple_of=1)
     assert not result.left_whole
     assert result.macs_after == count_macs(result.model, inputs)
     assert 0.55 < result.macs_after / count_macs(model, inputs) <= 0.6
-    assert error(result.model, model, inputs) < 0.3
+    assert error(result.model, model, inputs[150:]) < 0.3
     result.save(tmp_path / "model.safetensors")
     loaded = load(tmp_path / "model.safetensors", CUTTABLE[kind]())
     torch.testing.assert_close(loaded(inputs), result.model(inputs))
@@ -152,7 +152,7 @@ def test_any_reachable_budget_is_met(seed, inputs):
     [
         (lambda x: x, 40, "like 0.4"),
         (lambda x: x, float("nan"), "like 0.4"),
-        (lambda x: x, 0.01, r"cannot go below 0\.285"),
+        (lambda x: x, 0.01, r"cannot go below 0\.286"),
         (lambda x: x[:3], 0.5, "at least 16"),
         (lambda x: x.byte(), 0.5, "floating-point"),
         (lambda x: x.log(), 0.5, "NaN"),

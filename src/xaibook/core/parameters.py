@@ -31,3 +31,10 @@ def parse_overrides(
         if kind is float and not math.isfinite(values[name]):
             raise refusal
     return values
+
+
+def require_within(low: float, high: float, **values: float) -> None:
+    """Refuse any of the named values that is outside this range, both ends included."""
+    for name, value in values.items():
+        if not low <= value <= high:
+            raise InputError(f"{name} is {value}. Give a value from {low:,} to {high:,}.")

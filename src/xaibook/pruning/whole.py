@@ -128,8 +128,10 @@ def prune(
     count = MacCounter(original, groups, example) if groups else None
     _check_reachable(groups, left_whole, count, keep_macs, multiple_of)
     if count and keep_macs < 1:
-        sums = grams(original, [name for group in groups for name in group.inputs], inputs)
-        probes = inputs[:_PROBE_INPUTS]
+        # Damage is measured on inputs that the trial repairs were not fitted to. Otherwise a
+        # layer with many weights and few rows would seem to need almost no channels.
+        probes, others = inputs.tensor_split([min(_PROBE_INPUTS, len(inputs) // 4)])
+        sums = grams(original, [name for group in groups for name in group.inputs], others)
         expected = damage.outputs(original, probes)
         rankings = []
         for group in groups:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from torch import Tensor, nn
 
+from xaibook.core.parameters import require_within
 from xaibook.pruning import LastLayer
 from xaibook.pruning.sweep import sweep
 from xaibook.studies.runner import Files, Study, as_csv
@@ -57,6 +58,7 @@ def kernel_table(layer: LastLayer, features: Tensor) -> pd.DataFrame:
 
 def compute(network: str, images: int, table_draws: int, draws: int, orders: int) -> Files:
     """Repeat Table 1; then, for each draw of training images, score every ranking and repair."""
+    require_within(1, 1000, table_draws=table_draws, draws=draws, orders=orders)
     model, data = stored.load_network(network), load_data(stored.source_of(network))
     layers = [last_layer(model, data.training.sample(images, draw)) for draw in range(draws)]
     features, labels = layers[0].features(prepare(data.test.images)), data.test.labels

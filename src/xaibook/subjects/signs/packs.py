@@ -49,6 +49,11 @@ class Signs:
 
     def sample(self, count: int, seed: int = 0) -> Self:
         """Up to ``count`` of the images, drawn at random without replacement."""
+        if count < 1 or seed < 0:
+            raise InputError(
+                f"Cannot draw {count} images with seed {seed}. "
+                "Give a count of 1 or more, and a seed of 0 or more."
+            )
         return self[np.random.default_rng(seed).permutation(len(self))[:count]]
 
     def clearest(self) -> Self:

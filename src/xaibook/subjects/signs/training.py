@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from xaibook.core.parameters import require_within
 from xaibook.subjects.signs.network import ARCHITECTURES, INPUT_SIZE, predict, standardise
 from xaibook.subjects.signs.packs import Signs
 
@@ -31,6 +32,12 @@ class Recipe:
     distortion: float = 0.75
     """Strength of the random changes to each training image; 0 turns them off."""
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_within(1, 10_000, epochs=self.epochs, batch_size=self.batch_size)
+        require_within(0, 0.95, dropout=self.dropout, label_smoothing=self.label_smoothing)
+        require_within(0, 10, learning_rate=self.learning_rate, weight_decay=self.weight_decay)
+        require_within(0, 3, distortion=self.distortion)
 
 
 def distort(pixels: Tensor, strength: float, generator: torch.Generator) -> Tensor:

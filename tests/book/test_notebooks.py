@@ -1,0 +1,48 @@
+"""Every notebook runs through papermill. ``built_book`` runs them all with no data."""
+
+import pytest
+
+from xaibook.book import notebook
+from xaibook.book.contents import notebooks, read_contents
+from xaibook.core.files import project_folder
+
+PROJECT = project_folder()
+NOTEBOOKS = notebooks(read_contents(PROJECT))
+WITH_DATA = [name for name in NOTEBOOKS if "source" in notebook.defaults(PROJECT / name)]
+
+
+def shown(path):
+    outputs = [output for cell in notebook.read(path).cells for output in cell.get("outputs", ())]
+    return "".join(str(value) for output in outputs for value in output.get("data", {}).values())
+
+
+def test_the_contents_list_every_notebook():
+    found = (path.relative_to(PROJECT) for path in PROJECT.glob("notebooks/*/*.ipynb"))
+    assert sorted(found) == sorted(NOTEBOOKS)
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS, ids=str)
+def test_a_notebook_is_stored_with_parameters_and_without_outputs(name):
+    assert notebook.defaults(PROJECT / name)
+    assert not any(cell.get("outputs") for cell in notebook.read(PROJECT / name).cells)
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS, ids=str)
+def test_without_data_a_notebook_runs_its_checks_and_names_its_stand_in(built_book, name):
+    text = shown(built_book / "executed" / name)
+    assert "✓ Checked" in text
+    assert ("Stand-in data" in text) == (name in WITH_DATA)
+
+
+@pytest.mark.parametrize("name", WITH_DATA, ids=str)
+def test_with_data_a_notebook_runs_on_the_photographs(xaibook, real_data, name, tmp_path):
+    run = xaibook("run", PROJECT / name, "--profile", "quick", "--out", tmp_path / name.name)
+    assert run.returncode == 0, run.stderr
+    assert "ran on the GTSRB photographs" in shown(tmp_path / name.name)
+
+
+def test_the_experiment_can_train_its_own_network(xaibook, tmp_path):
+    path, out = PROJECT / "notebooks/3-pruning/3-experiment.ipynb", tmp_path / "out.ipynb"
+    run = xaibook("run", path, "--profile", "quick", "-p", "epochs", "1", "--out", out)
+    assert run.returncode == 0, run.stderr
+    assert "trained here for 1 epoch" in shown(out)

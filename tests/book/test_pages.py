@@ -1,0 +1,69 @@
+"""The built book in Chromium, over file://, with outside requests blocked."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import pytest
+from playwright.sync_api import expect
+
+from xaibook.book.contents import notebooks, read_contents
+from xaibook.core.files import project_folder
+
+PAGES = [path.with_suffix(".html") for path in notebooks(read_contents(project_folder()))]
+PAGES += [Path("book", f"{path.stem}.html") for path in project_folder().glob("book/*.md")]
+
+
+@pytest.fixture
+def visit(page, built_book):
+    return lambda name: page.goto((built_book / "html" / name).as_uri())
+
+
+@pytest.mark.parametrize("name", PAGES, ids=str)
+def test_a_page_is_whole_and_fits_a_phone(page, visit, name):
+    page.set_viewport_size({"width": 375, "height": 700})
+    visit(name)
+    expect(page.locator("article .math:not(:has(svg))")).to_have_count(0)
+    expect(page.locator("article [data-mjx-error]")).to_have_count(0)
+    expect(page.locator("article figure.panels img[alt=''], article img:not([alt])")).to_have_count(
+        0
+    )
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    for link in map(urlsplit, page.evaluate("[...document.links].map(link => link.href)")):
+        assert link.scheme != "file" or Path(url2pathname(link.path)).exists()
+    assert not page.faults
+
+
+def test_maths_is_typeset_offline(page, visit):
+    visit("notebooks/3-pruning/2-method.html")
+    expect(page.locator("div.math svg").first).to_be_visible()
+
+
+def test_the_sidebar_opens_on_a_phone(page, visit):
+    page.set_viewport_size({"width": 375, "height": 700})
+    visit("book/welcome.html")
+    link = page.locator(".bd-sidebar-primary").get_by_role("link", name="The method, step by step")
+    expect(link).not_to_be_in_viewport()
+    page.locator(".primary-toggle:visible").click()
+    expect(link).to_be_in_viewport()
+
+
+def test_the_lab_responds(page, visit):
+    visit("notebooks/3-pruning/1-question.html")
+    accuracy, macs = page.locator(".xw-readout b").all()
+    page.fill("[name=removed]", "0")
+    expect(macs).to_have_text("100%")
+    whole = float(accuracy.inner_text()[:-1])
+    page.fill("[name=removed]", "30")
+    pruned = float(accuracy.inner_text()[:-1])
+    page.select_option("[name=repair]", "least squares")
+    assert pruned + 10 < float(accuracy.inner_text()[:-1]) <= whole + 1
+
+
+def test_the_kernel_browser_responds(page, visit):
+    visit("notebooks/3-pruning/2-method.html")
+    page.get_by_role("button", name="stop", exact=True).click()
+    expect(page.locator(".xw figcaption").last).to_have_text("stop")
+    page.locator(".xw canvas").click()
+    expect(page.locator(".xw-control b")).not_to_have_text("1 of 256")

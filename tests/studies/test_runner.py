@@ -1,0 +1,71 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from xaibook import InputError
+from xaibook.core.errors import RunError
+from xaibook.core.results import read_provenance, stored_units
+from xaibook.studies.runner import Study, run_study
+
+
+def power(base, exponent):
+    return {"value.txt": str(base**exponent).encode()}
+
+
+POWERS = Study("powers", "Powers", power, {f"n{n}": {"base": n} for n in range(3)}, {"exponent": 2})
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(study=POWERS, **options):
+        with ThreadPoolExecutor(2) as executor:  # Any executor will do.
+            return run_study(study, tmp_path, executor, report=lambda _: None, **options)
+
+    return run
+
+
+def values(results):
+    return {u: (f / "value.txt").read_text() for u, f in stored_units("powers", results).items()}
+
+
+def test_units_are_stored_with_their_provenance(run, tmp_path):
+    run(overrides=[("exponent", "3")])
+    assert values(tmp_path) == {"n0": "0", "n1": "1", "n2": "8"}
+    record = read_provenance(tmp_path / "powers" / "n2")
+    assert record["command"] == "xaibook reproduce powers -p exponent 3"
+    assert record["parameters"] == {"exponent": 3, "base": 2}
+    assert record["versions"]["python"].startswith("3.")
+    assert record["hardware"]["cores"] >= 1
+
+
+def test_only_missing_or_damaged_units_run_again(run, tmp_path):
+    assert run(only=["n1"]) == ["n1"]
+    assert run() == ["n0", "n2"]
+    assert run() == []
+    (tmp_path / "powers" / "n2" / "value.txt").write_text("5")
+    assert run() == ["n2"]
+    assert values(tmp_path)["n2"] == "4"
+
+
+def test_a_failing_unit_loses_no_other_and_leaves_nothing(run, tmp_path):
+    with pytest.raises(RunError, match=r"n0 \(ZeroDivisionError"):
+        run(overrides=[("exponent", "-1")])
+    assert sorted(path.name for path in (tmp_path / "powers").iterdir()) == ["n1", "n2"]
+
+
+def test_results_of_other_parameters_or_data_are_never_mixed(run):
+    study = replace(POWERS, inputs=lambda _: {"table": "abc"})
+    run(study, only=["n0"])
+    with pytest.raises(InputError, match="exponent = 2, and this run has 3"):
+        run(study, only=["n1"], overrides=[("exponent", "3")])
+    with pytest.raises(InputError, match="table = abc, and this run has xyz"):
+        run(replace(POWERS, inputs=lambda _: {"table": "xyz"}))
+
+
+def test_a_later_format_is_refused(run, tmp_path):
+    run()
+    (tmp_path / "powers" / "n0" / "provenance.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(InputError, match="Upgrade xaibook"):
+        run()
