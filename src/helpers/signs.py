@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.patches import Rectangle
 from torch import nn
 
@@ -15,6 +16,14 @@ from helpers.style import BLUE, GREEN, GREY, ORANGE, PINK, SKY, figure
 from xaibook.core.errors import InputError
 from xaibook.subjects.signs import stored
 from xaibook.subjects.signs.splits import SignData, load_data
+
+PUBLISHED = {"signs": 94.73, "lisa": 96.55}
+"""The accuracies, in per cent, that Sudars, Namatēvs and Ozols (2022) report."""
+PUBLISHED_TABLE_1 = pd.DataFrame(
+    {"pruning": [0.944, 0.944, 0.934, 0.892], "test": [0.944, 0.930, 0.922, 0.880]},
+    index=[0, 8, 14, 45],
+)
+"""Their accuracy on each set of 500 images, by the number of kernels removed."""
 
 RANKING_STYLES: dict[str, dict[str, str]] = {
     "paper": {"label": "The paper's", "color": ORANGE, "marker": "o"},
