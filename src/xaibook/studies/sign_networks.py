@@ -86,7 +86,6 @@ STUDY = Study(
         "batch_size": 64,
         "learning_rate": 0.01,
         "weight_decay": 0.25,
-        "dropout": 0.3,
         "label_smoothing": 0.1,
         "distortion": 0.75,
     },

@@ -26,8 +26,7 @@ class Recipe:
     learning_rate: float = 0.01
     """AdamW's peak: reached after 5% of the steps, then falling linearly to zero."""
     weight_decay: float = 0.25
-    dropout: float = 0.3
-    """The share of the last layer's inputs that each training step hides."""
+    """Chosen on validation: as accurate as 0.05, and the network prunes a little better."""
     label_smoothing: float = 0.1
     distortion: float = 0.75
     """Strength of the random changes to each training image; 0 turns them off."""
@@ -35,7 +34,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         require_within(1, 10_000, epochs=self.epochs, batch_size=self.batch_size)
-        require_within(0, 0.95, dropout=self.dropout, label_smoothing=self.label_smoothing)
+        require_within(0, 0.95, label_smoothing=self.label_smoothing)
         require_within(0, 10, learning_rate=self.learning_rate, weight_decay=self.weight_decay)
         require_within(0, 3, distortion=self.distortion)
 
@@ -84,8 +83,6 @@ def train(
     with torch.random.fork_rng():
         torch.manual_seed(recipe.seed)
         network = ARCHITECTURES[recipe.architecture]()
-    *layers, classifier = network
-    body = nn.Sequential(*layers)
     generator = torch.Generator().manual_seed(recipe.seed)
     pixels = torch.tensor(training.images).permute(0, 3, 1, 2)
     labels = torch.tensor(training.labels).long()
@@ -110,9 +107,7 @@ def train(
         total = 0.0
         for rows in torch.randperm(len(labels), generator=generator).tensor_split(batches):
             inputs = distort(pixels[rows].float(), recipe.distortion, generator)
-            features = body(inputs.contiguous(memory_format=torch.channels_last))
-            shown = torch.rand(features.shape, generator=generator) >= recipe.dropout
-            logits = classifier(features * shown / (1 - recipe.dropout))
+            logits = network(inputs.contiguous(memory_format=torch.channels_last))
             loss = functional.cross_entropy(
                 logits, labels[rows], label_smoothing=recipe.label_smoothing
             )
