@@ -96,7 +96,7 @@ def execute(path: Path, target: Path, values: Mapping[str, Any]) -> None:
             language="python",
             progress_bar=False,
             resources={"metadata": {"path": str(path.resolve().parent)}},
-            extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
+            extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"],
         )
     except papermill.PapermillExecutionError as error:
         raise _failure(path, error) from error
