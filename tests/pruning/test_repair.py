@@ -1,8 +1,10 @@
 import pytest
 import torch
 from sklearn.linear_model import Ridge
+from torch import nn
 
-from xaibook.pruning.repair import Fit, greedy_order, refit, ridge, with_ones
+from xaibook.pruning.moments import output_and_influence
+from xaibook.pruning.repair import Fit, greedy_order, refit, ridge, weighted_refit, with_ones
 
 
 def correlated(rows, columns):
@@ -16,6 +18,39 @@ def test_refit_is_scikit_learns_ridge_around_the_old_weights():
     theirs = Ridge(float(ridge(rows.T @ rows)[0, 0])).fit(inputs, targets - rows @ old)
     assert (found - old)[:-1].numpy() == pytest.approx(theirs.coef_.T)
     assert (found - old)[-1].numpy() == pytest.approx(theirs.intercept_)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("precision", [torch.float32, torch.float64])
+def test_the_weighted_refit_is_scikit_learns_ridge_with_sample_weights(seed, precision):
+    torch.manual_seed(seed)
+    inputs, targets, old = correlated(3000, 30), correlated(3000, 3), torch.randn(31, 3).double()
+    stakes = torch.randn(3000, 3).double().abs() * inputs[:, :3].relu() + 0.1
+    stakes /= stakes.mean(dim=0)
+    found = weighted_refit(*(part.to(precision) for part in (inputs, targets, stakes)), old)
+    rows = with_ones(inputs)
+    for output, stake in enumerate(stakes.T):
+        before = rows @ old[:, output]
+        theirs = Ridge(float(ridge(rows.T @ rows)[0, 0]))
+        theirs.fit(inputs, targets[:, output] - before, sample_weight=stake)
+        expected = before.numpy() + theirs.predict(inputs)
+        assert (rows @ found[:, output]).numpy() == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_value_that_the_pool_passes_over_or_the_activation_flattens_has_no_influence():
+    model = nn.Sequential(
+        nn.Conv1d(1, 1, 1, bias=False),
+        nn.ReLU(inplace=True),
+        nn.MaxPool1d(2),
+        nn.Flatten(),
+        nn.Linear(3, 1),
+    )
+    model[0].weight.data.fill_(1)
+    model[4].weight.data = torch.tensor([[2.0, 5.0, -3.0]])
+    values = torch.tensor([[[1.0, 4.0, -1.0, -2.0, 7.0, 6.0]]])
+    output, influence = output_and_influence(model, "0", values, seed=0)
+    assert torch.equal(output, values)
+    assert influence.flatten().tolist() == [0, 2, 0, 0, 3, 0]
 
 
 def plain_greedy(layers, channels):

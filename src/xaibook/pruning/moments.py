@@ -1,4 +1,4 @@
-"""Running the calibration data through a model to gather the sums that repair needs."""
+"""Running the calibration data through a model to gather what repair needs."""
 
 import math
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
+from xaibook.pruning.groups import output_tensors
 from xaibook.pruning.layers import (
     Mixer,
     channels_last,
@@ -16,11 +17,13 @@ from xaibook.pruning.layers import (
     set_coefficients,
     watching,
 )
-from xaibook.pruning.repair import refit, with_ones
+from xaibook.pruning.repair import weighted_refit, with_ones
 
 _ROWS = 40_000
 _ROWS_PER_WEIGHT = 20
 _VALUES_PER_BATCH = 2**19
+_MOST_VALUES = 2**28
+_LEAST_STAKE = 0.1
 
 
 def mixer(model: nn.Module, name: str) -> Mixer:
@@ -33,16 +36,15 @@ def batches(inputs: Tensor) -> tuple[Tensor, ...]:
     return torch.split(inputs, max(4, _VALUES_PER_BATCH // inputs[0].numel()))
 
 
-def _places(layer: Mixer, outputs: Tensor, share: float, seed: int) -> tuple[Tensor, ...]:
+def _enough_rows(layer: Mixer) -> int:
+    return max(_ROWS, _ROWS_PER_WEIGHT * layer.weight[0].numel())
+
+
+def _places(layer: Mixer, outputs: Tensor, wanted: float, seed: int) -> tuple[Tensor, ...]:
     """Random places in a batch's maps: neighbours say much the same, so a sample will do."""
     shape = channels_last(layer, outputs).shape[:-1]
-    wanted = math.ceil(share * max(_ROWS, _ROWS_PER_WEIGHT * layer.weight[0].numel()))
     chosen = torch.randperm(shape.numel(), generator=torch.Generator().manual_seed(seed))
-    return torch.unravel_index(chosen[:wanted], shape)
-
-
-def _rows(layer: Mixer, inputs: Tensor, places: tuple[Tensor, ...]) -> Tensor:
-    return with_ones(patches(layer, inputs)[places].flatten(1))
+    return torch.unravel_index(chosen[: math.ceil(wanted)], shape)
 
 
 def grams(model: nn.Module, names: Sequence[str], inputs: Tensor) -> dict[str, Tensor]:
@@ -52,8 +54,9 @@ def grams(model: nn.Module, names: Sequence[str], inputs: Tensor) -> dict[str, T
     sums = {name: torch.zeros(size, size, dtype=torch.float64) for name, size in sizes.items()}
 
     def see(name: str, seen: Tensor, given: Tensor) -> None:
-        places = _places(layers[name], given, len(batch) / len(inputs), number)
-        rows = _rows(layers[name], seen, places)
+        layer = layers[name]
+        places = _places(layer, given, _enough_rows(layer) * len(batch) / len(inputs), number)
+        rows = with_ones(patches(layer, seen)[places].flatten(1))
         sums[name].addmm_(rows.T, rows)
 
     with torch.no_grad(), watching(layers, see):
@@ -66,17 +69,37 @@ class _Reached(BaseException):
     """Ends a forward pass early. Not an Exception, so that no model's code catches it."""
 
 
-def _run_until(model: nn.Module, name: str, batch: Tensor) -> tuple[Tensor, Tensor]:
-    """One layer's input and output."""
+def _input_of(model: nn.Module, name: str, batch: Tensor) -> Tensor:
     found = []
 
-    def see(_: str, seen: Tensor, given: Tensor) -> None:
-        found.append((seen, given))
+    def see(_: str, seen: Tensor, __: Tensor) -> None:
+        found.append(seen)
         raise _Reached
 
     with torch.no_grad(), watching({name: model.get_submodule(name)}, see), suppress(_Reached):
         model(batch.clone())
     return found[0]
+
+
+def output_and_influence(
+    model: nn.Module, name: str, batch: Tensor, seed: int
+) -> tuple[Tensor, Tensor]:
+    """One layer's output, and how strongly the model's result depends on each value of it.
+
+    The influence is the size of the derivative of the results, summed with random signs. It
+    is 0 where a max-pool passes the value over, or an activation is flat.
+    """
+    found = []
+
+    def tap(_: nn.Module, __: object, given: Tensor) -> Tensor:
+        found.append(given.detach().requires_grad_())
+        return found[0].clone()  # The next layer may work in place.
+
+    with torch.enable_grad(), model.get_submodule(name).register_forward_hook(tap):
+        results = torch.cat([part.flatten() for part in output_tensors(model(batch.clone()))])
+        signs = torch.randn(len(results), generator=torch.Generator().manual_seed(seed)).sign()
+        (slope,) = torch.autograd.grad(results @ signs, found, materialize_grads=True)
+    return found[0].detach(), slope.abs().nan_to_num(0, 0)
 
 
 def weight_rows(layer: Mixer, channels: Tensor) -> Tensor:
@@ -91,16 +114,20 @@ def repair_layer(
     """Refit one layer of ``smaller``, in place, to give what it gives in ``original``.
 
     It is fitted on what the pruned layers before it really produce, so it also makes up for
-    their errors. ``kept`` lists the outputs it still has; None means all.
+    their errors. An error counts for more where the model's result depends on the value.
+    ``kept`` lists the outputs it still has; None means all.
     """
     layer = mixer(smaller, name)
-    old = coefficients(layer)
-    gram, cross = old.new_zeros(len(old), len(old)), torch.zeros_like(old)
+    values_per_row = layer.weight[0].numel() + 2 * len(layer.weight)
+    count = min(4 * _enough_rows(layer), _MOST_VALUES // values_per_row)
+    samples = []
     for number, batch in enumerate(batches(inputs)):
-        seen, _ = _run_until(smaller, name, batch)
-        _, wanted = _run_until(original, name, batch)
-        places = _places(layer, wanted, len(batch) / len(inputs), number)
-        rows, targets = _rows(layer, seen, places), channels_last(layer, wanted)[places]
-        gram.addmm_(rows.T, rows)
-        cross.addmm_(rows.T, (targets if kept is None else targets[:, kept]).double())
-    set_coefficients(layer, refit(gram, cross, old))
+        wanted, influence = output_and_influence(original, name, batch, number)
+        places = _places(layer, wanted, count * len(batch) / len(inputs), number)
+        seen = patches(layer, _input_of(smaller, name, batch))[places].flatten(1)
+        given = (channels_last(layer, maps)[places] for maps in (wanted, influence))
+        samples.append((seen, *(part if kept is None else part[:, kept] for part in given)))
+    rows, targets, influence = map(torch.cat, zip(*samples, strict=True))
+    stakes = influence / (influence.mean(dim=0) + 1e-30) + _LEAST_STAKE
+    stakes /= stakes.mean(dim=0)
+    set_coefficients(layer, weighted_refit(rows, targets, stakes, coefficients(layer)))

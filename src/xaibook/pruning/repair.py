@@ -1,7 +1,7 @@
 """Least-squares repair, and the greedy order that makes it cheapest.
 
 A layer is a linear map, ``y = x W``, where ``x`` holds its inputs at one place and a 1 for
-the bias. All that follows needs only the sums ``XᵀX`` and ``XᵀY`` over the calibration data.
+the bias. The plain repair and the greedy order need only the sums ``XᵀX`` and ``XᵀY``.
 Repair of this kind is from He, Zhang and Sun (2017) and ThiNet (Luo, Wu and Lin, 2017); the
 closed form for the cost of a removal is Optimal Brain Surgeon's (Hassibi and Stork, 1993).
 """
@@ -13,6 +13,8 @@ import torch
 from torch import Tensor
 
 RIDGE = 1e-4
+_ITERATIONS = 8
+_PIECE = 2048
 
 
 def with_ones(rows: Tensor) -> Tensor:
@@ -40,6 +42,45 @@ def refit(gram: Tensor, cross: Tensor, old: Tensor) -> Tensor:
     """
     pull = ridge(gram)
     solution: Tensor = torch.linalg.solve(gram + pull, cross + pull @ old)
+    return solution
+
+
+def weighted_refit(
+    rows: Tensor, targets: Tensor, stakes: Tensor, old: Tensor, iterations: int = _ITERATIONS
+) -> Tensor:
+    """Like :func:`refit`, but each squared error counts as much as its entry in ``stakes``.
+
+    ``rows`` is ``X`` without its column of ones. ``stakes`` has the shape of ``targets``, and
+    columns that average 1. Each output now has a linear system of its own. All are close to the
+    unweighted one, so conjugate gradients with that as preconditioner solves them together.
+    """
+    pieces = list(zip(*(part.split(_PIECE) for part in (rows, targets, stakes)), strict=True))
+    gram, cross = old.new_zeros(len(old), len(old)), torch.zeros_like(old)
+    for x, y, _ in pieces:
+        x = with_ones(x)
+        gram.addmm_(x.T, x)
+        cross.addmm_(x.T, y.double())
+    pull = ridge(gram).diagonal()[:, None].clone()
+    factor = torch.linalg.cholesky(gram + ridge(gram))
+    solution = torch.cholesky_solve(cross + pull * old, factor)
+
+    def slope(matrix: Tensor, share_of_targets: float) -> Tensor:
+        """``Xᵀ (stakes ∘ (X matrix − share Y))``, in the rows' own precision."""
+        total, matrix = torch.zeros_like(old), matrix.to(rows)
+        for x, y, stake in pieces:
+            errors = stake * (torch.addmm(matrix[-1], x, matrix[:-1]) - share_of_targets * y)
+            total += torch.cat([x.T @ errors, errors.sum(dim=0, keepdim=True)])
+        return total
+
+    residual = pull * (old - solution) - slope(solution, 1)
+    direction, size = torch.zeros_like(old), old.new_ones(old.shape[1])
+    for _ in range(iterations):
+        eased = torch.cholesky_solve(residual, factor)
+        size, last_size = (residual * eased).sum(dim=0), size
+        direction = eased + direction * size / (last_size + 1e-300)
+        effect = slope(direction, 0) + pull * direction
+        step = size / ((direction * effect).sum(dim=0) + 1e-300)
+        solution, residual = solution + step * direction, residual - step * effect
     return solution
 
 

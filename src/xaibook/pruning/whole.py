@@ -99,7 +99,8 @@ def prune(
 
     Channels go in greedy order: first those that the rest can best stand in for. Each layer
     keeps the width at which a saved MAC costs the output least. Then each layer that lost
-    inputs is refitted by least squares, ``min ‖XW − Y‖²``, to its outputs in the original.
+    inputs is refitted by least squares, ``min ‖XW − Y‖²``, to its outputs in the original,
+    with more weight on the values that the model's result depends on.
 
     Args:
         model: Any module that takes one tensor, batch first. It is not changed.
