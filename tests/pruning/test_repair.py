@@ -3,6 +3,7 @@ import torch
 from sklearn.linear_model import Ridge
 from torch import nn
 
+from xaibook.pruning.damage import harm
 from xaibook.pruning.moments import output_and_influence
 from xaibook.pruning.repair import Fit, greedy_order, refit, ridge, weighted_refit, with_ones
 
@@ -88,3 +89,11 @@ def test_the_fast_greedy_order_is_the_plain_one(seed, kernel_sizes):
     expected_order, expected_errors = plain_greedy(layers, 6)
     assert order.tolist() == expected_order
     assert errors.tolist() == pytest.approx(expected_errors, rel=1e-5)
+
+
+def test_harm_counts_the_lead_only_where_there_are_scores():
+    scores = torch.tensor([[5.0, 0.0, 4.0, 1.0]])
+    assert harm([scores + 2], [scores]) == 4
+    assert harm([scores + torch.tensor([0, 2, 0, 0])], [scores]) == 1
+    assert harm([scores + torch.tensor([0, 0, 2, 0])], [scores]) == 1 + 4
+    assert harm([(scores + torch.tensor([0, 0, 2, 0]))[None]], [scores[None]]) == 1

@@ -144,7 +144,7 @@ def test_any_reachable_budget_is_met(seed, inputs):
     result = prune(model, inputs[:40], keep_macs=keep)
     assert count_macs(result.model, inputs) <= keep * count_macs(model, inputs)
     narrowed = result.layers.query("width_after < width_before")["width_after"]
-    assert (narrowed % 4 == 0).all()
+    assert (narrowed % 2 == 0).all()
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_any_reachable_budget_is_met(seed, inputs):
     [
         (lambda x: x, 40, "like 0.4"),
         (lambda x: x, float("nan"), "like 0.4"),
-        (lambda x: x, 0.01, r"cannot go below 0\.286"),
+        (lambda x: x, 0.01, r"cannot go below 0\.125"),
         (lambda x: x[:3], 0.5, "at least 16"),
         (lambda x: x.byte(), 0.5, "floating-point"),
         (lambda x: x.log(), 0.5, "NaN"),

@@ -1,13 +1,13 @@
 """For each group: the order in which its channels should go, and the harm as they do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from xaibook.pruning.groups import Group, flat_output, kept_channels, remove
+from xaibook.pruning.groups import Group, kept_channels, output_tensors, remove
 from xaibook.pruning.layers import coefficients, set_coefficients
 from xaibook.pruning.moments import batches, mixer, weight_rows
 from xaibook.pruning.repair import Fit, greedy_order, refit, ridge
@@ -21,12 +21,37 @@ class Ranking:
 
     order: Tensor
     damage: np.ndarray
-    """The model's squared output error with 0, 1, 2... channels left, after repair."""
+    """The :func:`harm` to the model's output with 0, 1, 2... channels left, after repair."""
 
 
-def outputs(model: nn.Module, inputs: Tensor) -> Tensor:
-    """All that a model returns for many inputs, as one vector."""
-    return torch.cat([flat_output(model, batch) for batch in batches(inputs)])
+def close_calls(inputs: Tensor, count: int) -> Tensor:
+    """Up to ``count`` blends, each of a different pair of the inputs.
+
+    A model is sure of its training images, even when damaged. A blend leaves it torn between
+    two answers, as the inputs on which pruning changes the answer do.
+    """
+    shifts = range(1, min(count // len(inputs), (len(inputs) - 1) // 2) + 1)
+    return torch.cat([(inputs + inputs.roll(shift, dims=0)) / 2 for shift in shifts])
+
+
+@torch.no_grad()
+def outputs(model: nn.Module, inputs: Tensor) -> list[Tensor]:
+    """Every tensor that a model returns, for each batch of the inputs in turn."""
+    return [part for batch in batches(inputs) for part in output_tensors(model(batch.clone()))]
+
+
+def harm(found: Sequence[Tensor], expected: Sequence[Tensor]) -> float:
+    """The mean squared error, plus that in the lead of each row's top score over its second.
+
+    The lead decides a classifier's answer. The mean alone would care as much for the many
+    classes that had no chance. An output that is not (inputs, scores) has no lead.
+    """
+    errors, leads = [], []
+    for new, old in zip(found, expected, strict=True):
+        errors.append((new - old).flatten())
+        if old.ndim == 2 and old.shape[1] > 1:
+            leads.append((new - old).gather(1, old.topk(2).indices).diff().flatten())
+    return sum(float(torch.cat(parts).square().mean()) for parts in (errors, leads) if parts)
 
 
 def _fit(model: nn.Module, name: str, positions: Tensor, gram: Tensor) -> Fit:
@@ -52,18 +77,22 @@ def _probe(model: nn.Module, group: Group, gone: Tensor, grams: Mapping[str, Ten
 
 
 def rank(
-    model: nn.Module, group: Group, grams: Mapping[str, Tensor], inputs: Tensor, expected: Tensor
+    model: nn.Module,
+    group: Group,
+    grams: Mapping[str, Tensor],
+    inputs: Tensor,
+    expected: Sequence[Tensor],
 ) -> Ranking:
     """Order a group's channels, and measure what losing them does to the model's output.
 
     The greedy order gives the error in the next layers at every width, but in units that
-    differ between groups. Three real trials convert it to the error at the model's output.
+    differ between groups. Three real trials convert it to the harm at the model's output.
     """
     fits = [_fit(model, name, positions, grams[name]) for name, positions in group.inputs.items()]
     order, errors = greedy_order(fits)
     local = np.concatenate([[0], errors.numpy()]) + 1e-15 * np.arange(group.width + 1)
     counts = sorted({max(1, int(share * group.width)) for share in _PROBED_SHARES})
     trials = (outputs(_probe(model, group, order[:count], grams), inputs) for count in counts)
-    measured = np.array([float((trial - expected).square().mean()) for trial in trials])
+    measured = np.array([harm(trial, expected) for trial in trials])
     damage = local * np.interp(local, local[counts], measured / local[counts])
     return Ranking(order, np.maximum.accumulate(damage)[::-1])

@@ -25,7 +25,7 @@ from xaibook.pruning.layers import layer_macs
 from xaibook.pruning.moments import grams, mixer, repair_layer
 from xaibook.pruning.result import Pruned
 
-_PROBE_INPUTS = 256
+_PROBE_INPUTS = 500
 
 
 def _check_reachable(
@@ -92,7 +92,7 @@ def prune(
     calibration: Calibration,
     *,
     keep_macs: float,
-    multiple_of: int = 4,
+    multiple_of: int = 2,
     progress: Callable[[str], object] | None = None,
 ) -> Pruned:
     """Remove whole channels from a trained CNN, with no labels and no gradient steps.
@@ -105,10 +105,10 @@ def prune(
     Args:
         model: Any module that takes one tensor, batch first. It is not changed.
         calibration: Typical inputs, prepared as in training: an (N, C, H, W) tensor or array,
-            a ``Dataset`` or a ``DataLoader``. Labels are ignored. 500 to 2,000 is a good number.
+            a ``Dataset`` or a ``DataLoader``. Labels are ignored. 1,000 to 4,000 is good.
         keep_macs: The share of multiply-accumulates to keep, at most; above 0, up to 1.
-        multiple_of: Narrowed layers keep a multiple of this many channels, which suits the
-            vector units of a CPU. 1 allows any width.
+        multiple_of: Narrowed layers keep a multiple of this many channels. 8 or 16 suits
+            the vector units of many processors, if the layers are wide. 1 allows any width.
         progress: Called with a line of text at each step; ``print`` will do.
 
     Raises:
@@ -133,6 +133,7 @@ def prune(
         # layer with many weights and few rows would seem to need almost no channels.
         probes, others = inputs.tensor_split([min(_PROBE_INPUTS, len(inputs) // 4)])
         sums = grams(original, [name for group in groups for name in group.inputs], others)
+        probes = damage.close_calls(probes, _PROBE_INPUTS)
         expected = damage.outputs(original, probes)
         rankings = []
         for group in groups:

@@ -14,6 +14,7 @@ from xaibook.pruning.intake import MIN_INPUTS
 from xaibook.pruning.widgets import PruningLab
 from xaibook.studies.sign_last_layer import last_layer
 from xaibook.subjects.signs import stored
+from xaibook.subjects.signs.calibration import even_sample
 from xaibook.subjects.signs.classes import NAMES
 from xaibook.subjects.signs.network import predict, prepare
 from xaibook.subjects.signs.splits import SignData, load_data
@@ -91,7 +92,7 @@ def prune_stored(
     if not MIN_INPUTS <= images <= len(data.training):
         raise InputError(f"--images is {images}. Give {MIN_INPUTS} to {len(data.training):,}.")
     model, test = stored.load_network(network), data.test
-    inputs = prepare(data.training.sample(images, seed).images)
+    inputs = prepare(even_sample(model, data.training, images, seed).images)
     pruned = prune(model, inputs, keep_macs=keep_macs, progress=progress)
     progress(f"Scoring on {len(test):,} test images")
     right = {

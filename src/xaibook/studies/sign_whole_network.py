@@ -12,6 +12,7 @@ from xaibook.studies.pruning_peers import CRITERIA, peer_prune, with_fresh_norms
 from xaibook.studies.runner import Files, Study, as_csv
 from xaibook.studies.sign_networks import evaluation_sets, network_inputs
 from xaibook.subjects.signs import stored
+from xaibook.subjects.signs.calibration import even_sample
 from xaibook.subjects.signs.network import predict, prepare
 from xaibook.subjects.signs.packs import Signs
 from xaibook.subjects.signs.splits import SignData, load_data
@@ -30,7 +31,7 @@ def contenders(
     Each peer takes the better of its two modes on the validation set, and the labels that
     ours does without.
     """
-    calibration = data.training.sample(images, seed)
+    calibration = even_sample(model, data.training, images, seed)
     inputs, labels = prepare(calibration.images), torch.tensor(calibration.labels).long()
     found = {"original": model, "xaibook": prune(model, inputs, keep_macs=keep_macs).model}
     budget = int(keep_macs * count_macs(model, inputs))
@@ -56,7 +57,7 @@ def _ablations(model: nn.Module, ours: nn.Module, inputs: torch.Tensor) -> dict[
 def compute(network: str, keep_macs: float, images: int, seed: int) -> Files:
     """Score each method's model on each held-out set, and on each class."""
     model, data = stored.load_network(network), load_data(stored.source_of(network))
-    inputs = prepare(data.training.sample(images, seed).images)
+    inputs = prepare(even_sample(model, data.training, images, seed).images)
     models = contenders(model, data, keep_macs, images, seed)
     models |= _ablations(model, models["xaibook"], inputs)
     rows = [
@@ -79,7 +80,7 @@ def compute(network: str, keep_macs: float, images: int, seed: int) -> Files:
 
 
 _BUDGETS = {
-    **dict.fromkeys(("prystine-0", "prystine-1", "prystine-2", "residual-0"), (40, 60, 30, 20)),
+    **dict.fromkeys(("prystine-0", "prystine-1", "prystine-2", "residual-0"), (40, 60, 20)),
     "drawn-0": (40,),
 }
 
@@ -92,6 +93,6 @@ STUDY = Study(
         for network, budgets in _BUDGETS.items()
         for percent in budgets
     },
-    settings={"images": 2000, "seed": 0},
+    settings={"images": 4000, "seed": 0},
     inputs=network_inputs,
 )
