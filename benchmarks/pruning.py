@@ -3,28 +3,55 @@
 Run it on a quiet machine: ``python benchmarks/pruning.py``. ``docs/benchmarks.md`` has the figures.
 """
 
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
+import onnxruntime
 import pandas as pd
+import torch
 import typer
+from torch import Tensor, nn
 
 from xaibook.core.provenance import environment
+from xaibook.core.timing import median_seconds
 from xaibook.core.workers import use_one_thread
-from xaibook.pruning import count_macs
+from xaibook.pruning import count_macs, prune
 from xaibook.pruning.latency import milliseconds
+from xaibook.pruning.storage import export_onnx
 from xaibook.studies.sign_networks import evaluation_sets
 from xaibook.studies.sign_whole_network import STUDY, accuracy, contenders
 from xaibook.subjects.signs import stored
+from xaibook.subjects.signs.calibration import even_sample
 from xaibook.subjects.signs.network import prepare
 from xaibook.subjects.signs.splits import load_data
 
 
+def in_onnx_runtime(model: nn.Module, batch: Tensor) -> Callable[[], object]:
+    """A call that runs the exported model on the batch, on one thread."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    with TemporaryDirectory() as folder:
+        export_onnx(model, batch, Path(folder, "model.onnx"))
+        session = onnxruntime.InferenceSession(Path(folder, "model.onnx"), options)
+    return partial(session.run, None, {"input": batch.numpy()})
+
+
 def compare(network: str, keep_macs: float, rounds: int) -> pd.DataFrame:
-    """Each method's MACs, accuracy and speed, as against the unpruned network's."""
+    """Each method's MACs, accuracy and speed on 64 images, as against the unpruned network's."""
     data = load_data(stored.source_of(network))
-    models = contenders(stored.load_network(network), data, keep_macs, **STUDY.settings)
+    model = stored.load_network(network)
+    models = contenders(model, data, keep_macs, **STUDY.settings)
+    inputs = prepare(
+        even_sample(model, data.training, STUDY.settings["images"], STUDY.settings["seed"]).images
+    )
+    models["xaibook, multiples of 8"] = prune(
+        model, inputs, keep_macs=keep_macs, multiple_of=8
+    ).model
     signs = evaluation_sets(data)["signs"]
-    batch = prepare(signs.images[:64])
+    batch = prepare(signs.images[:64]).contiguous()
     macs = pd.Series({name: count_macs(model, batch) for name, model in models.items()})
     right = pd.Series({name: 100 * accuracy(model, signs) for name, model in models.items()})
     table = {
@@ -32,9 +59,15 @@ def compare(network: str, keep_macs: float, rounds: int) -> pd.DataFrame:
         "accuracy (%)": right,
         "points lost": right["original"] - right,
     }
-    for size in (64, 1):
-        times = pd.Series(milliseconds(models, batch[:size], rounds))
-        table |= {f"ms for {size}": times, f"speed-up at {size}": times["original"] / times}
+    exported = {name: in_onnx_runtime(model, batch) for name, model in models.items()}
+    timings = {
+        "torch": milliseconds(models, batch, rounds),
+        "channels last": milliseconds(models, batch.to(memory_format=torch.channels_last), rounds),
+        "onnxruntime": 1000 * pd.Series(median_seconds(exported, rounds)),
+        "torch, one image": milliseconds(models, batch[:1], rounds),
+    }
+    for way, times in pd.DataFrame(timings).items():
+        table |= {f"{way}: ms": times, f"{way}: speed-up": times["original"] / times}
     return pd.DataFrame(table)
 
 
@@ -43,7 +76,7 @@ def main(
         list[str] | None, typer.Argument(show_default="the chapter's, and residual-0")
     ] = None,
     keep_macs: float = 0.4,
-    rounds: int = 200,
+    rounds: int = 100,
 ) -> None:
     """Prune stored sign classifiers with each method, then score and time the results."""
     use_one_thread()
