@@ -11,7 +11,7 @@ execute:
   timeout: 600
 
 parse:
-  myst_enable_extensions: [colon_fence, dollarmath, html_admonition]
+  myst_enable_extensions: [colon_fence, dollarmath]
 
 html:
   home_page_in_navbar: true
