@@ -5,7 +5,6 @@ from typing import Any
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 BLUE, ORANGE, GREEN, PINK, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9"
 GREY = "#767676"
@@ -50,5 +49,5 @@ def figure(
     for axes in canvas.axes:
         axes.set(**labels)
         for name in percent:
-            getattr(axes, f"{name}axis").set_major_formatter(PercentFormatter(1))
+            getattr(axes, f"{name}axis").set_major_formatter(lambda share, _: f"{100 * share:g}%")
     return grid

@@ -58,7 +58,8 @@ class Signs:
 
     def clearest(self) -> Self:
         """One image of each class, in class order: the largest and most contrasty, to show."""
-        clarity = self.images.std(axis=(1, 2, 3), dtype=np.float32) * self.sizes.min(axis=1)
+        centres = self.images[:, 10:22, 10:22]  # A dark sign on a bright sky is not clear.
+        clarity = centres.std(axis=(1, 2, 3), dtype=np.float32) * self.sizes.min(axis=1)
         order = np.lexsort((-clarity, self.labels))
         return self[order[np.unique(self.labels[order], return_index=True)[1]]]
 
