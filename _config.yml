@@ -26,6 +26,8 @@ sphinx:
     html_title: Explanations You Can Check
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_context:
+      default_mode: auto  # Light or dark, as the reader's system is.
     html_theme_options:
       navbar_persistent: []  # Without this the sidebar's button does nothing.
     mathjax_path: vendor/tex-svg-full.js

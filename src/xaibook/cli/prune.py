@@ -21,7 +21,7 @@ def prune(
             show_default="the chapter's",
         ),
     ] = None,
-    images: Annotated[int, typer.Option(help="Training images to calibrate on.")] = 4000,
+    images: Annotated[int, typer.Option(help="Training images to calibrate on, at most.")] = 4000,
     seed: Annotated[int, typer.Option(min=0, help="Chooses those images.")] = 0,
     out: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Save the pruned weights (safetensors).")

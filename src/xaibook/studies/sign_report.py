@@ -89,8 +89,8 @@ def prune_stored(
     """Prune a stored network on training images. With no name, the chapter's own is taken."""
     data = load_data(stored.source_of(network) if network else "auto")
     network = network or stored.main_network(data.source)
-    if not MIN_INPUTS <= images <= len(data.training):
-        raise InputError(f"--images is {images}. Give {MIN_INPUTS} to {len(data.training):,}.")
+    if images < MIN_INPUTS:
+        raise InputError(f"--images is {images}. Give {MIN_INPUTS} or more.")
     model, test = stored.load_network(network), data.test
     inputs = prepare(even_sample(model, data.training, images, seed).images)
     pruned = prune(model, inputs, keep_macs=keep_macs, progress=progress)

@@ -123,19 +123,36 @@ def test_lisa_crops_each_box_and_ignores_the_folder_in_its_table(tmp_path):
     assert lights.images.mean(axis=(1, 2, 3)).tolist() == [0, 200]
 
 
+@pytest.fixture
+def samples(real_data):
+    if not (folder := real_data / "sign-layouts").exists():
+        pytest.skip(f"needs samples of the downloads in {folder}")
+    return folder
+
+
+def test_real_lisa_crops_look_most_like_those_of_neighbouring_frames(samples):
+    """The pack skips frames, the sample's among them, so no crop is there exactly."""
+    found, packed = layouts.read_lisa(samples / "lisa"), sources.read(sources.LISA)
+    assert set(found.labels) == {43, 44}
+    for image, label, name in zip(found.images, found.labels, found.filenames, strict=True):
+        nearest = np.abs(packed.images - image.astype(int)).mean(axis=(1, 2, 3)).argmin()
+        (clip, frame), (their_clip, their_frame) = (
+            each.removesuffix(".jpg").split("--") for each in (name, packed.filenames[nearest])
+        )
+        assert (clip, label) == (their_clip, packed.labels[nearest])
+        assert abs(int(frame) - int(their_frame)) <= 10
+
+
 @pytest.mark.parametrize(
     ("folder", "reader", "dataset"),
     [
         ("official", layouts.read_gtsrb, sources.GTSRB),
         ("kaggle", layouts.read_gtsrb, sources.GTSRB),
         ("mit_lights", layouts.read_mit_lights, sources.LIGHTS),
-        ("lisa", layouts.read_lisa, sources.LISA),
     ],
 )
-def test_real_samples_give_the_images_in_the_packs(real_data, folder, reader, dataset):
-    if not (sample := real_data / "sign-layouts" / folder).exists():
-        pytest.skip(f"needs a sample of the download in {sample}")
-    found, packed = reader(sample), sources.read(dataset)
+def test_real_samples_give_the_images_in_the_packs(samples, folder, reader, dataset):
+    found, packed = reader(samples / folder), sources.read(dataset)
     assert len(set(found.labels)) > 1
     for image, label, split, size in zip(
         found.images, found.labels, found.splits, found.sizes, strict=True
