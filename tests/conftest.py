@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from xaibook.core.datasets import data_folder
+from xaibook.core.workers import use_one_thread
 from xaibook.subjects.signs.sources import DATASETS
+
+use_one_thread()  # As the studies run. On a busy machine, more threads are also far slower.
 
 REAL_DATA = data_folder()
 HAS_REAL_DATA = all(dataset.files() for dataset in DATASETS)
