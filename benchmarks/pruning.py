@@ -43,10 +43,11 @@ def compare(network: str, keep_macs: float, rounds: int) -> pd.DataFrame:
     """Each method's MACs, accuracy and speed on 64 images, as against the unpruned network's."""
     data = load_data(stored.source_of(network))
     model = stored.load_network(network)
-    models = contenders(model, data, keep_macs, **STUDY.settings)
-    inputs = prepare(
-        even_sample(model, data.training, STUDY.settings["images"], STUDY.settings["seed"]).images
+    calibration = even_sample(
+        model, data.training, STUDY.settings["images"], STUDY.settings["seed"]
     )
+    inputs = prepare(calibration.images)
+    models = contenders(model, data, keep_macs, calibration)
     models["xaibook, multiples of 8"] = prune(
         model, inputs, keep_macs=keep_macs, multiple_of=8
     ).model

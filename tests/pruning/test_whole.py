@@ -141,10 +141,10 @@ def test_any_reachable_budget_is_met(seed, inputs):
     first, second = torch.randint(9, 24, (2,)).tolist()
     model = nn.Sequential(unit(3, first), unit(first, second, stride=2), conv(second, 2))
     keep = 0.45 + 0.55 * torch.rand(()).item()
-    result = prune(model, inputs[:40], keep_macs=keep)
+    result = prune(model, inputs[:40], keep_macs=keep, multiple_of=4)
     assert count_macs(result.model, inputs) <= keep * count_macs(model, inputs)
     narrowed = result.layers.query("width_after < width_before")["width_after"]
-    assert (narrowed % 2 == 0).all()
+    assert (narrowed % 4 == 0).all()
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def weighted_refit(
         gram.addmm_(x.T, x)
         cross.addmm_(x.T, y.double())
     pull = ridge(gram).diagonal()[:, None].clone()
-    factor = torch.linalg.cholesky(gram + ridge(gram))
+    factor = torch.linalg.cholesky(gram + pull.flatten().diag())
     solution = torch.cholesky_solve(cross + pull * old, factor)
 
     def slope(matrix: Tensor, share_of_targets: float) -> Tensor:

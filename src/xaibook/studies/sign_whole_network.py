@@ -24,14 +24,13 @@ def accuracy(model: nn.Module, signs: Signs) -> float:
 
 
 def contenders(
-    model: nn.Module, data: SignData, keep_macs: float, images: int, seed: int
+    model: nn.Module, data: SignData, keep_macs: float, calibration: Signs
 ) -> dict[str, nn.Module]:
     """The model as each method prunes it, given the same training images.
 
     Each peer takes the better of its two modes on the validation set, and the labels that
     ours does without.
     """
-    calibration = even_sample(model, data.training, images, seed)
     inputs, labels = prepare(calibration.images), torch.tensor(calibration.labels).long()
     found = {"original": model, "xaibook": prune(model, inputs, keep_macs=keep_macs).model}
     budget = int(keep_macs * count_macs(model, inputs))
@@ -57,8 +56,9 @@ def _ablations(model: nn.Module, ours: nn.Module, inputs: torch.Tensor) -> dict[
 def compute(network: str, keep_macs: float, images: int, seed: int) -> Files:
     """Score each method's model on each held-out set, and on each class."""
     model, data = stored.load_network(network), load_data(stored.source_of(network))
-    inputs = prepare(even_sample(model, data.training, images, seed).images)
-    models = contenders(model, data, keep_macs, images, seed)
+    calibration = even_sample(model, data.training, images, seed)
+    inputs = prepare(calibration.images)
+    models = contenders(model, data, keep_macs, calibration)
     models |= _ablations(model, models["xaibook"], inputs)
     rows = [
         {
