@@ -15,9 +15,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from xaibook.core.provenance import environment
 from xaibook.core.timing import median_seconds
 from xaibook.core.workers import use_one_thread
-from xaibook.studies.arena_evidence import Examiner
-from xaibook.studies.arena_policies import stored_policy
-from xaibook.subjects.arena.play import film
+from xaibook.studies.trees.features import ArenaFeatures
+from xaibook.studies.trees.policies import stored_policy
+from xaibook.subjects.arena.play import record_trajectory
 from xaibook.subjects.arena.scene import ACTIONS
 from xaibook.trees.leave_one_out import leave_one_out
 from xaibook.trees.tree import cart
@@ -29,8 +29,8 @@ def theirs(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def main(agent: str = "simple-64", frames: int = 1000) -> None:
     use_one_thread()
-    examiner = Examiner(stored_policy(agent))
-    recording = examiner.examine(film(examiner.agent, frames, seed=0).states)
+    extractor = ArenaFeatures(stored_policy(agent))
+    recording = extractor.extract(record_trajectory(extractor.agent, frames, seed=0).states)
     rows = {}
     for variant in ("naive", "gradcam"):
         for branch, name in enumerate(ACTIONS):

@@ -21,10 +21,10 @@ from xaibook.core.workers import use_one_thread
 from xaibook.pruning import count_macs, prune
 from xaibook.pruning.latency import milliseconds
 from xaibook.pruning.storage import export_onnx
-from xaibook.studies.sign_networks import evaluation_sets
-from xaibook.studies.sign_whole_network import STUDY, accuracy, contenders
+from xaibook.studies.pruning.budgets import STUDY, accuracy, contenders
+from xaibook.studies.pruning.networks import evaluation_sets
 from xaibook.subjects.signs import stored
-from xaibook.subjects.signs.calibration import even_sample
+from xaibook.subjects.signs.calibration import balanced_sample
 from xaibook.subjects.signs.network import prepare
 from xaibook.subjects.signs.splits import load_data
 
@@ -43,7 +43,7 @@ def compare(network: str, keep_macs: float, rounds: int) -> pd.DataFrame:
     """Each method's MACs, accuracy and speed on 64 images, as against the unpruned network's."""
     data = load_data(stored.source_of(network))
     model = stored.load_network(network)
-    calibration = even_sample(
+    calibration = balanced_sample(
         model, data.training, STUDY.settings["images"], STUDY.settings["seed"]
     )
     inputs = prepare(calibration.images)

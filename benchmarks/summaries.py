@@ -19,7 +19,7 @@ from xaibook.core.timing import median_seconds  # noqa: E402
 from xaibook.summaries import Vocabulary, protoforms, summarize  # noqa: E402
 from xaibook.summaries.lattice import all_cells  # noqa: E402
 from xaibook.summaries.measures import QUANTIFIERS  # noqa: E402
-from xaibook.summaries.words import Numeric  # noqa: E402
+from xaibook.summaries.membership import Numeric  # noqa: E402
 
 
 def even_words(name: str, count: int) -> Numeric:
@@ -42,7 +42,7 @@ def make(rows: int, sizes: list[int]) -> tuple[pd.DataFrame, Vocabulary]:
 
 
 def with_fuzzylinguistics(table: pd.DataFrame, vocabulary: Vocabulary) -> None:
-    """Only its steps that score the statements: none of its sorting, wording or files."""
+    """Only its steps that score the statements: none of its sorting, formatter or files."""
     from fuzzylinguistics import FuzzyLinguisticSummaries
 
     peer, names = FuzzyLinguisticSummaries(), list(vocabulary.columns)

@@ -6,7 +6,7 @@ import numpy as np
 
 from helpers.stored import read_study
 from helpers.style import BLUE, GREY, ORANGE
-from xaibook.studies.drone_sweep import stored_frames
+from xaibook.studies.summaries.drone_sweep import stored_frames
 from xaibook.subjects.drone.grid import VOCABULARY
 from xaibook.summaries import Vocabulary
 

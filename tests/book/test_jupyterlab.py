@@ -14,8 +14,8 @@ from playwright.sync_api import expect
 CELLS = [
     """
 from xaibook.pruning.widgets import KernelBrowser
-from xaibook.studies.sign_last_layer import last_layer
-from xaibook.studies.sign_report import pruning_lab
+from xaibook.studies.pruning.rankings import last_layer
+from xaibook.studies.pruning.report import pruning_lab
 from xaibook.subjects.signs import network, splits, stored
 
 data, model = splits.load_data("drawn"), stored.load_network("drawn-0")

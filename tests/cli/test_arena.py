@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from xaibook.studies.arena_policies import load_agent, stored_policy
+from xaibook.studies.trees.policies import load_agent, stored_policy
 from xaibook.subjects.arena import CLASSES
 from xaibook.subjects.arena.camera import render
 from xaibook.subjects.arena.play import film

@@ -3,9 +3,9 @@ import torch
 from sklearn.linear_model import Ridge
 from torch import nn
 
-from xaibook.pruning.damage import harm
-from xaibook.pruning.moments import output_and_influence
+from xaibook.pruning.activations import output_and_saliency
 from xaibook.pruning.repair import Fit, greedy_order, refit, ridge, weighted_refit, with_ones
+from xaibook.pruning.sensitivity import output_error
 
 
 def correlated(rows, columns):
@@ -26,14 +26,14 @@ def test_refit_is_scikit_learns_ridge_around_the_old_weights():
 def test_the_weighted_refit_is_scikit_learns_ridge_with_sample_weights(seed, precision):
     torch.manual_seed(seed)
     inputs, targets, old = correlated(3000, 30), correlated(3000, 3), torch.randn(31, 3).double()
-    stakes = torch.randn(3000, 3).double().abs() * inputs[:, :3].relu() + 0.1
-    stakes /= stakes.mean(dim=0)
-    found = weighted_refit(*(part.to(precision) for part in (inputs, targets, stakes)), old)
+    sample_weights = torch.randn(3000, 3).double().abs() * inputs[:, :3].relu() + 0.1
+    sample_weights /= sample_weights.mean(dim=0)
+    found = weighted_refit(*(part.to(precision) for part in (inputs, targets, sample_weights)), old)
     rows = with_ones(inputs)
-    for output, stake in enumerate(stakes.T):
+    for output, weight in enumerate(sample_weights.T):
         before = rows @ old[:, output]
         theirs = Ridge(float(ridge(rows.T @ rows)[0, 0]))
-        theirs.fit(inputs, targets[:, output] - before, sample_weight=stake)
+        theirs.fit(inputs, targets[:, output] - before, sample_weight=weight)
         expected = before.numpy() + theirs.predict(inputs)
         assert (rows @ found[:, output]).numpy() == pytest.approx(expected, abs=1e-3)
 
@@ -49,9 +49,9 @@ def test_a_value_that_the_pool_passes_over_or_the_activation_flattens_has_no_inf
     model[0].weight.data.fill_(1)
     model[4].weight.data = torch.tensor([[2.0, 5.0, -3.0]])
     values = torch.tensor([[[1.0, 4.0, -1.0, -2.0, 7.0, 6.0]]])
-    output, influence = output_and_influence(model, "0", values, seed=0)
+    output, saliency = output_and_saliency(model, "0", values, seed=0)
     assert torch.equal(output, values)
-    assert influence.flatten().tolist() == [0, 2, 0, 0, 3, 0]
+    assert saliency.flatten().tolist() == [0, 2, 0, 0, 3, 0]
 
 
 def plain_greedy(layers, channels):
@@ -93,7 +93,7 @@ def test_the_fast_greedy_order_is_the_plain_one(seed, kernel_sizes):
 
 def test_harm_counts_the_lead_only_where_there_are_scores():
     scores = torch.tensor([[5.0, 0.0, 4.0, 1.0]])
-    assert harm([scores + 2], [scores]) == 4
-    assert harm([scores + torch.tensor([0, 2, 0, 0])], [scores]) == 1
-    assert harm([scores + torch.tensor([0, 0, 2, 0])], [scores]) == 1 + 4
-    assert harm([(scores + torch.tensor([0, 0, 2, 0]))[None]], [scores[None]]) == 1
+    assert output_error([scores + 2], [scores]) == 4
+    assert output_error([scores + torch.tensor([0, 2, 0, 0])], [scores]) == 1
+    assert output_error([scores + torch.tensor([0, 0, 2, 0])], [scores]) == 1 + 4
+    assert output_error([(scores + torch.tensor([0, 0, 2, 0]))[None]], [scores[None]]) == 1

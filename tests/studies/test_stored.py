@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from xaibook.core.results import read_provenance, stored_file, stored_units
-from xaibook.studies import sign_last_layer, sign_networks, sign_whole_network
 from xaibook.studies.catalogue import NAMES, find_study
+from xaibook.studies.pruning import budgets, networks, rankings
 from xaibook.studies.runner import is_whole
 from xaibook.subjects.signs import stored
 from xaibook.subjects.signs.network import predict
@@ -47,9 +47,9 @@ def test_every_unit_read_todays_networks_and_data(name, real_data):
 
 
 def test_the_stored_weights_give_the_stored_scores(network):
-    scores = stored_table(sign_networks.STUDY, network, "scores.csv").groupby("set")["correct"]
+    scores = stored_table(networks.STUDY, network, "scores.csv").groupby("set")["correct"]
     model, data = stored.load_network(network), load_data(stored.source_of(network))
-    for name, signs in sign_networks.evaluation_sets(data).items():
+    for name, signs in networks.evaluation_sets(data).items():
         correct = (predict(model, signs.images) == signs.labels).sum()
         assert correct == pytest.approx(scores.sum()[name], abs=2)
 
@@ -60,16 +60,16 @@ def test_training_still_begins_as_the_stored_history_does():
     def stop(row):
         raise StopIteration(row)
 
-    data, recipe = load_data("drawn"), Recipe(**sign_networks.STUDY.settings)
+    data, recipe = load_data("drawn"), Recipe(**networks.STUDY.settings)
     assert recipe == Recipe()
     with pytest.raises(StopIteration) as first:
         train(data.training, data.validation, recipe, stop)
-    history = stored_table(sign_networks.STUDY, "drawn-0", "history.csv")
+    history = stored_table(networks.STUDY, "drawn-0", "history.csv")
     assert first.value.value["loss"] == pytest.approx(history["loss"][0], rel=0.005)
 
 
 def test_a_sample_of_the_last_layer_study(network):
-    study = sign_last_layer.STUDY
+    study = rankings.STUDY
     fresh = recompute(study, network, table_draws=2, draws=1, orders=1)
     for name, keys, column in [
         ("table1.csv", ["draw", "set", "removed"], "accuracy"),
@@ -82,6 +82,6 @@ def test_a_sample_of_the_last_layer_study(network):
 
 
 def test_a_sample_of_the_whole_network_study():
-    study, unit = sign_whole_network.STUDY, "drawn-0-keep-40"
+    study, unit = budgets.STUDY, "drawn-0-keep-40"
     now, then = recompute(study, unit)["scores.csv"], stored_table(study, unit, "scores.csv")
     pd.testing.assert_frame_equal(now, then, rtol=0, atol=0.02)

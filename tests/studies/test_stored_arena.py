@@ -8,10 +8,10 @@ import pytest
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from xaibook.core.results import stored_file
-from xaibook.studies import arena_agents, arena_drivers, arena_trees
-from xaibook.studies.arena_evidence import Examiner
-from xaibook.studies.arena_policies import SCORING_SEED, load_agent, stored_policy
-from xaibook.subjects.arena.play import film, play, visit
+from xaibook.studies.trees import agents, distillation, fidelity
+from xaibook.studies.trees.features import ArenaFeatures
+from xaibook.studies.trees.policies import SCORING_SEED, load_agent, stored_policy
+from xaibook.subjects.arena.play import play, record_trajectory, visit
 from xaibook.subjects.arena.ppo import Trainer
 from xaibook.subjects.arena.recipe import Recipe
 from xaibook.trees.leave_one_out import leave_one_out
@@ -25,16 +25,16 @@ def stored(study, name, unit=MAIN):
 
 
 @pytest.fixture(scope="module")
-def examiner():
-    return Examiner(stored_policy(MAIN))
+def extractor():
+    return ArenaFeatures(stored_policy(MAIN))
 
 
 @pytest.fixture(scope="module")
-def recording(examiner):
-    return examiner.examine(film(examiner.agent, 1000, seed=0).states)
+def recording(extractor):
+    return extractor.extract(record_trajectory(extractor.agent, 1000, seed=0).states)
 
 
-@pytest.mark.parametrize("name", arena_agents.GRID)
+@pytest.mark.parametrize("name", agents.GRID)
 def test_each_of_the_twelve_collects_the_coin(name):
     scores = stored("agents", "scores.csv", name).set_index("actions").loc["sampled"]
     assert scores["collected"] >= 0.98 * scores["episodes"] >= 490
@@ -51,7 +51,7 @@ def test_a_stored_policy_gives_its_stored_score(study, name):
 
 
 def test_training_still_begins_as_the_stored_curve_does():
-    settings = arena_agents.STUDY.settings
+    settings = agents.STUDY.settings
     shared = {name: settings[name] for name in ("steps", "seed", "learning_rate", "discount")}
     assert Recipe(**shared) == Recipe()
     trainer = Trainer(Recipe(resolution=48))
@@ -62,18 +62,18 @@ def test_training_still_begins_as_the_stored_curve_does():
 
 def test_a_sample_of_the_tables(recording):
     then = stored("trees", "leave_one_out.csv").query("recording == 0")
-    now = arena_trees.paper_protocol(recording)
+    now = fidelity.paper_protocol(recording)
     assert now["variant"].tolist() == then["variant"].tolist()
     assert (now["accuracy"] - then["accuracy"]).abs().mean() < 0.002
 
 
-def test_a_sample_of_the_test_on_fresh_episodes(examiner, recording):
-    fresh = examiner.examine(visit(examiner.agent, 100, arena_trees.FRESH_SEED)[0])
+def test_a_sample_of_the_test_on_fresh_episodes(extractor, recording):
+    fresh = extractor.extract(visit(extractor.agent, 100, fidelity.FRESH_SEED)[0])
     rows = stored("trees", "held_out.csv").query("recording == 0 and condition == 'paper'")
     assert len(rows) == 2
     for row in rows.to_dict("records"):
         setting = {name: row[name] for name in ("variant", "alpha", "threshold")}
-        now = arena_trees.held_out(recording, fresh, **setting).mean()
+        now = fidelity.held_out(recording, fresh, **setting).mean()
         assert now == pytest.approx(row["accuracy"], abs=0.01)
 
 
@@ -87,12 +87,12 @@ def test_the_main_agents_eight_leaves_drive_on_new_episodes():
     documents = json.loads(stored_file("arena-drivers", MAIN, "trees.json").read_bytes())["8"]
     trees = [Tree.from_document(document) for document in documents]
     assert max(len(tree.leaves) for tree in trees) <= 8
-    games = play(arena_drivers.driver(trees), 500, seed=31_415)
+    games = play(distillation.driver(trees), 500, seed=31_415)
     assert (games["outcome"] == "collected").mean() >= 0.95
 
 
 def test_a_sample_of_the_drivers():
-    files = arena_drivers.compute(MAIN, **arena_drivers.STUDY.settings | {"leaves": [4]})
+    files = distillation.compute(MAIN, **distillation.STUDY.settings | {"leaves": [4]})
     now = pd.read_csv(io.BytesIO(files["scores.csv"]))
     then = stored("drivers", "scores.csv").query("leaves == 4").reset_index(drop=True)
     pd.testing.assert_frame_equal(now, then, rtol=0.02, atol=0.01)

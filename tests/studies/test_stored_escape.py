@@ -9,7 +9,7 @@ import pytest
 from helpers import read_study
 from xaibook import InputError
 from xaibook.core.results import stored_file
-from xaibook.studies import escape_agents, escape_authors, escape_estimates
+from xaibook.studies.success import accuracy, agents, replication
 
 
 def assert_first_seed_is_stored(study, unit):
@@ -21,22 +21,22 @@ def assert_first_seed_is_stored(study, unit):
 
 
 def test_the_estimates():
-    assert_first_seed_is_stored(escape_estimates.STUDY, "slippery")
+    assert_first_seed_is_stored(accuracy.STUDY, "slippery")
 
 
 def test_the_agents():
-    assert_first_seed_is_stored(escape_agents.STUDY, "all-rewards")
+    assert_first_seed_is_stored(agents.STUDY, "all-rewards")
 
 
 def test_the_authors_preset_is_near_their_matrices(real_data):
-    assert_first_seed_is_stored(escape_authors.STUDY, "authors")
+    assert_first_seed_is_stored(replication.STUDY, "authors")
     errors = read_study("escape-authors", "errors.csv", "authors")
     assert errors.groupby("task")["error"].mean().max() < 0.08
 
 
 def test_without_the_authors_matrices_the_study_says_where_they_are():
     with pytest.raises(InputError, match="hugo12xx/memoria"):
-        escape_authors.compute("authors", 1)
+        replication.compute("authors", 1)
 
 
 @pytest.mark.parametrize("room", ["firm", "slippery"])

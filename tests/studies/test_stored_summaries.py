@@ -6,7 +6,13 @@ import pandas as pd
 import pytest
 
 from xaibook.core.results import stored_file
-from xaibook.studies import drone_loop, drone_rewrites, drone_sweep, sea_summaries, summary_trials
+from xaibook.studies.summaries import (
+    drone_loop,
+    drone_rewrites,
+    drone_sweep,
+    sea_summaries,
+    summary_trials,
+)
 
 
 def both(study, unit, name, **changes):

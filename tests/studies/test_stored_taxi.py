@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.taxi import converged, read_arrays, read_runs, true_weights, weights
-from xaibook.studies import taxi_arms
+from helpers.vrail.runs import converged, read_arrays, read_runs, true_weights, weights
+from xaibook.studies.vrail import taxi_arms
 from xaibook.subjects.taxi import task
 
 

@@ -7,8 +7,8 @@ from xaibook import InputError
 from xaibook.core.statistics import wilson_interval
 from xaibook.success import estimate
 from xaibook.success.hierarchy import global_mean, product
+from xaibook.success.memoryless import introspected, learned
 from xaibook.success.sentences import chance, compare
-from xaibook.success.without_memory import introspected, learned
 
 
 def counts(found):

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from xaibook.studies.escape_readings import ESTIMATORS, Readings
+from xaibook.studies.success.estimators import ESTIMATORS, Estimators
 from xaibook.subjects.escape_room import PRESETS, train
 from xaibook.success import estimate
 
@@ -19,7 +19,7 @@ def show(page, tmp_path):
 
 
 def test_the_room_is_explored_by_mouse_and_keyboard(page, show):
-    show(Readings(train(recipe=PRESETS["table"]), 2000).widget())
+    show(Estimators(train(recipe=PRESETS["table"]), 2000).widget())
     sentences = page.locator(".xw-sentence")
     page.select_option("[name=task]", "wormhole")
     page.get_by_label("Cell 27:").click()

@@ -101,7 +101,7 @@ def test_a_file_that_would_be_misread_is_refused(read, files, message):
 
 
 def test_seadronessee_matches_as_expected(real_data):
-    from xaibook.studies.sea_summaries import sea_objects
+    from xaibook.studies.summaries.sea_summaries import sea_objects
 
     folder = real_data / "seadronessee"
     truth, expected = folder / "instances_val.json", pd.read_csv(folder / "expected_objects.csv")

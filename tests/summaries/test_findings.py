@@ -8,7 +8,7 @@ from scipy import stats
 from xaibook import InputError
 from xaibook.subjects.trial_tables import GROUPINGS, SCORES, trial_table
 from xaibook.summaries import summarize
-from xaibook.summaries.evidence import Evidence, surprise
+from xaibook.summaries.significance import ResidualTest, z_score
 
 
 def summary_of(seed, score, grouping, effect=0):
@@ -37,7 +37,7 @@ def test_a_planted_failure_comes_first_in_95_percent_of_tables():
 def test_surprise_is_scipys_g_test():
     counts = np.array([[30 - 0.5, 20 + 0.5], [170 + 0.5, 780 - 0.5]])
     g = stats.chi2_contingency(counts, correction=False, lambda_="log-likelihood").statistic
-    assert surprise(np.array([30, 5]), np.array([50, 50]), 0.2, 1000) == pytest.approx(
+    assert z_score(np.array([30, 5]), np.array([50, 50]), 0.2, 1000) == pytest.approx(
         [g**0.5, 0], abs=1e-6
     )
 
@@ -48,7 +48,7 @@ def test_with_even_groups_of_one_kind_each_the_test_is_students_on_their_means()
     failing = random.random(400) < random.uniform(0.1, 0.6, 20)[groups] + 0.2 * inside
     means = np.bincount(groups, failing) / 20
     expected = stats.ttest_ind(means[:10], means[10:], alternative="greater").pvalue
-    assert Evidence.of(failing, groups).chance(inside) == pytest.approx(expected)
+    assert ResidualTest.of(failing, groups).p_value(inside) == pytest.approx(expected)
 
 
 def test_a_finding_gives_its_rate_the_overall_rate_and_its_support():

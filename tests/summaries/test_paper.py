@@ -12,8 +12,8 @@ from xaibook import InputError
 from xaibook.subjects.drone.grid import VOCABULARY
 from xaibook.summaries import Vocabulary, measures, protoforms
 from xaibook.summaries.lattice import all_cells, count_cells, encode
-from xaibook.summaries.tally import plain_tally, tally
-from xaibook.summaries.words import Categorical, Numeric, trapezoid
+from xaibook.summaries.membership import Categorical, Numeric, trapezoid
+from xaibook.summaries.sigma_count import plain_sigma_counts, sigma_counts
 
 # V, truth, focus and simplicity, from Table 4 of Alvey and others (2023).
 TABLE_4 = [
@@ -66,7 +66,9 @@ def test_the_cells_are_the_cartesian_product_and_the_kernel_sums_them(seed):
     outcomes = random.normal(0.5, 1, (random.integers(1, 6), rows)).clip(0, 1).astype("f4")
     for by_product in (False, True):
         arguments = memberships, outcomes, sizes, depth, by_product
-        for fast, plain in zip(tally(*arguments), plain_tally(*arguments), strict=True):
+        for fast, plain in zip(
+            sigma_counts(*arguments), plain_sigma_counts(*arguments), strict=True
+        ):
             np.testing.assert_allclose(fast, plain, rtol=1e-12)
 
 

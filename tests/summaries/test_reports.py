@@ -9,7 +9,7 @@ import pytest
 
 from xaibook.subjects.drone.grid import VOCABULARY
 from xaibook.summaries import Vocabulary
-from xaibook.summaries.checking import check
+from xaibook.summaries.faithfulness import check
 from xaibook.summaries.sentences import everywhere, merge, percent
 
 WORDS = Vocabulary.load(VOCABULARY)

@@ -4,7 +4,7 @@ import pytest
 
 from xaibook import InputError
 from xaibook.summaries import Vocabulary, summarize
-from xaibook.summaries.inference import Unusable, infer, infer_score
+from xaibook.summaries.discretize import Unusable, discretize, discretize_score
 
 RANDOM = np.random.default_rng(0)
 
@@ -23,7 +23,7 @@ RANDOM = np.random.default_rng(0)
     ],
 )
 def test_three_words_share_every_value_and_each_has_rows(values):
-    degrees = infer("x", pd.Series(values)).memberships(values)
+    degrees = discretize("x", pd.Series(values)).memberships(values)
     np.testing.assert_allclose(degrees.sum(axis=0), 1, atol=1e-6)
     shares, ties = degrees.mean(axis=1), pd.Series(values).value_counts(normalize=True).iloc[0]
     assert shares.min() > (0.08 if ties > 0.5 else 0.29)
@@ -49,7 +49,7 @@ def test_three_words_share_every_value_and_each_has_rows(values):
 )
 def test_a_column_gets_the_words_that_suit_it(column, values, expected):
     try:
-        assert list(infer(column, pd.Series(values)).words) == expected
+        assert list(discretize(column, pd.Series(values)).words) == expected
     except Unusable as reason:
         assert str(reason) == expected  # noqa: PT017
 
@@ -65,7 +65,8 @@ def test_a_column_gets_the_words_that_suit_it(column, values, expected):
 )
 def test_where_a_score_turns_bad(scores, high_is_bad, meaning):
     assert (
-        infer_score("s", scores, high_is_bad).meaning("high" if high_is_bad else "low") == meaning
+        discretize_score("s", scores, high_is_bad).meaning("high" if high_is_bad else "low")
+        == meaning
     )
 
 

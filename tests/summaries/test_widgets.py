@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from xaibook.studies.drone_sweep import stored_frames
+from xaibook.studies.summaries.drone_sweep import stored_frames
 from xaibook.subjects.drone.grid import USER_A, USER_B, VOCABULARY
 from xaibook.summaries import protoforms, summarize
 

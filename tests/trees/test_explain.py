@@ -13,8 +13,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from xaibook import InputError
-from xaibook.studies.arena_commands import record
-from xaibook.studies.arena_policies import stored_policy
+from xaibook.studies.trees.commands import record
+from xaibook.studies.trees.policies import stored_policy
 from xaibook.trees import explain
 
 HEIGHT, WIDTH, FRAMES = 12, 30, 120

@@ -5,7 +5,7 @@ import torch
 from xaibook import InputError
 from xaibook.subjects.arena import Arena
 from xaibook.subjects.arena.export import to_onnx
-from xaibook.subjects.arena.network import Brain
+from xaibook.subjects.arena.network import ActorCritic
 from xaibook.trees import convert
 from xaibook.trees.conversion.backend import keras
 from xaibook.trees.gradcam import VARIANTS, GradCAM, combine, last_convolution
@@ -37,15 +37,15 @@ def test_a_map_with_nothing_positive_is_blank():
 
 @pytest.mark.parametrize("encoder", ["simple", "nature"])
 def test_torch_gives_the_same_maps_a_frame_at_a_time(encoder, tmp_path):
-    brain, frames = Brain(encoder, 64, seed=1), Arena(12, seed=4).camera(64)
-    (tmp_path / "policy.onnx").write_bytes(to_onnx(brain))
+    network, frames = ActorCritic(encoder, 64, seed=1), Arena(12, seed=4).camera(64)
+    (tmp_path / "policy.onnx").write_bytes(to_onnx(network))
     gradcam = GradCAM(convert(tmp_path / "policy.onnx").model, "obs_0", 3)
     ours = gradcam.maps({"obs_0": frames.transpose(0, 3, 1, 2) / 255}, VARIANTS)
 
     for n, frame in enumerate(torch.as_tensor(frames)):
-        a = brain.convolutions[:-1]((frame.permute(2, 0, 1) / 255 - 0.5) * 4)
-        hidden = brain.embedding(brain.convolutions[-1](a).permute(1, 2, 0).flatten())
-        for branch, logits in enumerate(brain.heads(brain.body(hidden))[:8].split([3, 3, 2])):
+        a = network.convolutions[:-1]((frame.permute(2, 0, 1) / 255 - 0.5) * 4)
+        hidden = network.embedding(network.convolutions[-1](a).permute(1, 2, 0).flatten())
+        for branch, logits in enumerate(network.heads(network.body(hidden))[:8].split([3, 3, 2])):
             (g,) = torch.autograd.grad(logits.max(), a, retain_graph=True)
             paper = (g.mean((1, 2), keepdim=True) * a).sum(0).relu()
             authors = ((g.relu() * (a > 0)).mean((1, 2), keepdim=True) * a).sum(0)

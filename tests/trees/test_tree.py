@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from xaibook.trees.regions import Regions
-from xaibook.trees.rules import Wording
+from xaibook.trees.rules import RuleFormatter
 from xaibook.trees.tree import Tree, cart, grow
 
-WORDING = Wording(Regions((10, 10), (2, 1)), ["sky", "platform"])
+WORDING = RuleFormatter(Regions((10, 10), (2, 1)), ["sky", "platform"])
 
 
 @pytest.mark.parametrize("seed", range(20))

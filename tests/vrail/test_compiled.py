@@ -10,7 +10,7 @@ import pytest
 
 from xaibook.subjects.taxi import task
 from xaibook.vrail import Settings, train
-from xaibook.vrail.product import aligned_zeros, multiply
+from xaibook.vrail.matmul import aligned_zeros, multiply
 
 SHORT = {"cycles": 3, "episodes": 2, "step_limit": 25, "epsilon_decay": 0.7, "batch": 16}
 

@@ -69,8 +69,8 @@ def test_sarsa_learns_the_values_of_the_policy_that_explores(lake, best):
 def test_the_potential_settles_at_half_the_value_unless_it_is_added_back(lake, best, fit_to, share):
     scaled = gymnasium.wrappers.TransformReward(lake(**CORRIDOR), lambda reward: 5 * reward)
     settings = replace(EXPLORING, learner="q-learning", fit_to=fit_to, cycles=16, episodes=25)
-    heights = train(scaled, one_hot, settings).potential(np.eye(4)[:3])
-    np.testing.assert_allclose(heights, share * 5 * best.max(1), atol=0.4)
+    phi = train(scaled, one_hot, settings).potential(np.eye(4)[:3])
+    np.testing.assert_allclose(phi, share * 5 * best.max(1), atol=0.4)
 
 
 def test_a_handover_keeps_a_tables_unshaped_values_as_they_were(lake):

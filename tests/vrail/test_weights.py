@@ -24,8 +24,8 @@ def test_the_fit_is_fifty_steps_of_torchs_adam(shape):
     optimizer = torch.optim.Adam([weights], 0.01)
     for _ in range(50):
         optimizer.zero_grad()
-        heights = x @ weights if len(shape) == 1 else torch.einsum("ni,ij,nj->n", x, weights, x)
-        torch.nn.functional.mse_loss(heights, torch.tensor(values)).backward()
+        phi = x @ weights if len(shape) == 1 else torch.einsum("ni,ij,nj->n", x, weights, x)
+        torch.nn.functional.mse_loss(phi, torch.tensor(values)).backward()
         optimizer.step()
     ours = fit(Potential(start), states, values, "adam")
     np.testing.assert_allclose(ours.weights, weights.detach(), atol=1e-8)
@@ -41,8 +41,8 @@ def test_identifiable_weights_are_the_raw_ones_centred_in_each_group():
     raw = np.random.default_rng(0).normal(size=19)
     centred = raw - pd.Series(raw).groupby(GROUP).transform("mean")
     for shift in ([0, 0, 0, 0], [5, -5, 0, 0], [1, 2, 3, 4]):
-        heights = STATES @ (raw + np.array(shift)[GROUP])
-        np.testing.assert_allclose(main_effects(STATES, heights), centred, atol=1e-9)
+        phi = STATES @ (raw + np.array(shift)[GROUP])
+        np.testing.assert_allclose(main_effects(STATES, phi), centred, atol=1e-9)
 
 
 def test_a_feature_that_never_varies_has_no_weight():
@@ -63,8 +63,8 @@ def test_a_planted_pair_is_the_largest_interaction_and_a_linear_potential_has_no
 
 def test_a_square_of_a_continuous_feature_is_an_interaction():
     grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, 5)] * 2), -1).reshape(-1, 2)
-    heights = 7 * grid[:, 0] + 2 * grid[:, 0] ** 2 - 3 * grid.prod(1)
-    np.testing.assert_allclose(pair_effects(grid, heights), [[2, -3], [-3, 0]], atol=1e-9)
+    phi = 7 * grid[:, 0] + 2 * grid[:, 0] ** 2 - 3 * grid.prod(1)
+    np.testing.assert_allclose(pair_effects(grid, phi), [[2, -3], [-3, 0]], atol=1e-9)
 
 
 def test_intervals_are_students_over_the_runs(lake):

@@ -25,14 +25,14 @@ def train(
     """Train an arena agent with the built-in PPO. If it is stopped, the same command resumes."""
     from xaibook.core.parameters import parse_overrides
     from xaibook.core.workers import use_one_thread
-    from xaibook.studies import arena_commands
+    from xaibook.studies.trees import commands
     from xaibook.subjects.arena.recipe import Recipe
 
     use_one_thread()
     chosen = {"encoder": encoder, "resolution": resolution, "reward": reward}
     settings: dict[str, Any] = asdict(Recipe()) | chosen | {"steps": steps, "seed": seed}
     recipe = Recipe(**settings | parse_overrides(parameter_pairs(parameters), settings))
-    scores = arena_commands.train(recipe, out, device, episodes, progress).to_dict("records")
+    scores = commands.train(recipe, out, device, episodes, progress).to_dict("records")
     document = {"policy": str(out / "policy.onnx"), "recipe": asdict(recipe), "scores": scores}
     lines = [
         f"With {row['actions']} actions: {row['collected']} coins in {row['episodes']} episodes, "
@@ -61,8 +61,8 @@ def record(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Let an agent play in the arena, and record its camera, class masks and overhead view."""
-    from xaibook.studies import arena_commands
+    from xaibook.studies.trees import commands
 
-    episodes = arena_commands.record(policy_file(model), out, frames, seed, every_tick)
+    episodes = commands.record(policy_file(model), out, frames, seed, every_tick)
     played = f"{episodes:,} episode{'s' * (episodes != 1)}"
     typer.echo(f"Wrote {frames:,} frame{'s' * (frames != 1)} from {played} to {out}")

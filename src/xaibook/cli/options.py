@@ -47,6 +47,6 @@ def policy_file(model: Path) -> Path:
     """The file itself, or for a bare name that is no file, the stored agent with that name."""
     if model.exists() or model.suffix or len(model.parts) > 1:
         return model
-    from xaibook.studies.arena_policies import stored_policy
+    from xaibook.studies.trees.policies import stored_policy
 
     return stored_policy(str(model))

@@ -33,7 +33,7 @@ def prune(
     html: HtmlFile = None,
 ) -> None:
     """Prune the book's sign classifier. For your own network, use xaibook.pruning.prune."""
-    from xaibook.studies.sign_report import prune_stored, pruning_lab
+    from xaibook.studies.pruning.report import prune_stored, pruning_lab
     from xaibook.subjects.signs.stored import describe, load_network
 
     if html and network and describe(network)["architecture"] != "prystine":

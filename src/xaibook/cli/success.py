@@ -41,7 +41,7 @@ def success(
 ) -> None:
     """Give each action's chance of success in each state, from a log of episodes."""
     from xaibook.success import estimate
-    from xaibook.success.report import describe
+    from xaibook.success.sections import describe
 
     if html and html.resolve() == log.resolve():
         raise InputError(f"{html} is the log. Give the page another name.")

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
-def overlaps(first: ArrayLike, second: ArrayLike) -> np.ndarray:
+def box_iou(first: ArrayLike, second: ArrayLike) -> np.ndarray:
     """Intersection over union, with a row for each first box and a column for each second."""
     a = np.asarray(first, float).reshape(-1, 1, 4)
     b = np.asarray(second, float).reshape(1, -1, 4)

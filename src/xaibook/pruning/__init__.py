@@ -4,11 +4,11 @@
 of Sudars, Namatēvs and Ozols (2022), beside the rankings and repairs it is compared with.
 """
 
+from xaibook.pruning.compute import prune
 from xaibook.pruning.criterion import involvement
 from xaibook.pruning.last_layer import LastLayer
 from xaibook.pruning.layers import count_macs
-from xaibook.pruning.result import Pruned
+from xaibook.pruning.report import Pruned
 from xaibook.pruning.storage import load
-from xaibook.pruning.whole import prune
 
 __all__ = ["LastLayer", "Pruned", "count_macs", "involvement", "load", "prune"]

@@ -15,7 +15,14 @@ import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves
 
-from xaibook.pruning.layers import WEIGHTED, cut, layer_macs, mixes_channels, obstacle, watching
+from xaibook.pruning.layers import (
+    WEIGHTED,
+    cut,
+    forward_hooks,
+    layer_macs,
+    mixes_channels,
+    obstacle,
+)
 
 MAX_WEIGHTS_PER_OUTPUT = 16_384
 """The repair solves a system of this size for each layer."""
@@ -75,11 +82,11 @@ def remove(model: nn.Module, removals: Iterable[Removal]) -> nn.Module:
 
 def removal_is_sound(model: nn.Module, removals: Sequence[Removal], example: Tensor) -> bool:
     """Whether taking the channels out does the same as making their readers ignore them."""
-    deaf = copy.deepcopy(model)
+    masked = copy.deepcopy(model)
     for group, channels in removals:
         for name, positions in group.inputs.items():
-            deaf.get_parameter(f"{name}.weight").data[:, positions[channels].flatten()] = 0
-    expected = flat_output(deaf, example)
+            masked.get_parameter(f"{name}.weight").data[:, positions[channels].flatten()] = 0
+    expected = flat_output(masked, example)
     try:
         found = flat_output(remove(model, removals), example)
     except Exception:  # The user's forward may raise anything when a width changes.
@@ -100,7 +107,7 @@ def _obstacles(model: nn.Module, example: Tensor) -> dict[nn.Module, str]:
         if isinstance(layer, WEIGHTED) or not any(layer.children())
     }
     calls: Counter[str] = Counter()
-    with torch.no_grad(), watching(layers, lambda name, *_: calls.update([name])):
+    with torch.no_grad(), forward_hooks(layers, lambda name, *_: calls.update([name])):
         model(example.clone())
     owners = Counter(id(p) for layer in model.modules() for p in layer.parameters(recurse=False))
     reasons = {}

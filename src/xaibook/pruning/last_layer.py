@@ -13,11 +13,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from xaibook.core.errors import InputError, unknown
+from xaibook.pruning.activations import affine_layer, batches
 from xaibook.pruning.criterion import involvement
 from xaibook.pruning.groups import find_groups, remove
 from xaibook.pruning.intake import Calibration, as_tensor, working_copy
-from xaibook.pruning.layers import coefficients, count_macs, set_coefficients, watching
-from xaibook.pruning.moments import batches, mixer
+from xaibook.pruning.layers import coefficients, count_macs, forward_hooks, set_coefficients
 from xaibook.pruning.repair import Fit, greedy_order, refit, ridge, with_ones
 
 RANKINGS = ("paper", "reversed", "random", "l1", "taylor", "greedy")
@@ -67,7 +67,7 @@ class LastLayer:
         groups, _ = find_groups(self._model, self._example)
         for group in groups:
             name, *others = group.inputs
-            weights = coefficients(mixer(self._model, name))
+            weights = coefficients(affine_layer(self._model, name))
             if not others and isinstance(logits, Tensor) and len(weights) == self.width + 1:
                 ours = (self._rows[:2] @ weights).float()
                 if ours.shape == logits.shape and torch.allclose(ours, logits, 1e-3, 1e-3):
@@ -87,7 +87,7 @@ class LastLayer:
     def maps(self, inputs: Tensor) -> Tensor:
         """The layer's maps for one batch: (N, K, H, W)."""
         seen: list[Tensor] = []
-        with torch.no_grad(), watching(self._maps_layer, lambda _, __, out: seen.append(out)):
+        with torch.no_grad(), forward_hooks(self._maps_layer, lambda _, __, out: seen.append(out)):
             self._model(inputs.clone())
         if len(seen) != 1 or seen[0].ndim != 4:
             raise InputError(f"{', '.join(self._maps_layer)} must run once and give (N, K, H, W).")
@@ -173,7 +173,7 @@ class LastLayer:
         kept, weights = self._refitted(removed, repair)
         everything = torch.arange(self.width)
         smaller = remove(self._model, [(self._group, everything[~torch.isin(everything, kept)])])
-        set_coefficients(mixer(smaller, self._classifier), weights)
+        set_coefficients(affine_layer(smaller, self._classifier), weights)
         return smaller
 
     def macs(self, count: int = 0) -> int:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 Conv = nn.Conv1d | nn.Conv2d | nn.Conv3d
-Mixer = Conv | nn.Linear
+Affine = Conv | nn.Linear
 _CONVS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
 _TRANSPOSED = (nn.ConvTranspose1d, nn.ConvTranspose2d, nn.ConvTranspose3d)
 _NORMS = (
@@ -26,7 +26,7 @@ WEIGHTED = (*_CONVS, *_TRANSPOSED, nn.Linear)
 """The layers whose multiply-accumulates are counted."""
 
 
-def mixes_channels(layer: nn.Module) -> TypeGuard[Mixer]:
+def mixes_channels(layer: nn.Module) -> TypeGuard[Affine]:
     """Whether each output channel is a linear function of all the input channels."""
     return isinstance(layer, nn.Linear) or (isinstance(layer, _CONVS) and layer.groups == 1)
 
@@ -74,20 +74,20 @@ def cut(layer: nn.Module, outputs: Tensor | None = None, inputs: Tensor | None =
         )
 
 
-def coefficients(layer: Mixer) -> Tensor:
+def coefficients(layer: Affine) -> Tensor:
     """A layer as one float64 matrix: a row for each input weight, then one for the bias."""
     weight = layer.weight.detach().flatten(1)
     bias = weight.new_zeros(len(weight)) if layer.bias is None else layer.bias.detach()
     return torch.cat([weight.T, bias[None]]).double()
 
 
-def set_coefficients(layer: Mixer, matrix: Tensor) -> None:
+def set_coefficients(layer: Affine, matrix: Tensor) -> None:
     """The inverse of :func:`coefficients`. A layer without a bias gains one."""
     layer.weight.data = matrix[:-1].T.reshape(layer.weight.shape).to(layer.weight).contiguous()
     layer.bias = nn.Parameter(matrix[-1].to(layer.weight).clone(), layer.weight.requires_grad)
 
 
-def patches(layer: Mixer, inputs: Tensor) -> Tensor:
+def patches(layer: Affine, inputs: Tensor) -> Tensor:
     """A view of what the layer sees at each place: (places..., channels, kernel...)."""
     if isinstance(layer, nn.Linear):
         return inputs
@@ -99,13 +99,13 @@ def patches(layer: Mixer, inputs: Tensor) -> Tensor:
     return windows.movedim(1, 1 + len(layer.kernel_size))
 
 
-def channels_last(layer: Mixer, outputs: Tensor) -> Tensor:
+def channels_last(layer: Affine, outputs: Tensor) -> Tensor:
     """A view of what the layer gives at each place: (places..., channels)."""
     return outputs if isinstance(layer, nn.Linear) else outputs.movedim(1, -1)
 
 
 @contextmanager
-def watching(
+def forward_hooks(
     layers: Mapping[str, nn.Module], see: Callable[[str, Tensor, Tensor], object]
 ) -> Iterator[None]:
     """Call ``see(name, input, output)`` whenever one of the layers runs."""
@@ -142,7 +142,7 @@ def layer_macs(model: nn.Module, example: Tensor) -> dict[str, int]:
         values = inputs if isinstance(layers[name], _TRANSPOSED) else outputs
         counts[name] = counts.get(name, 0) + values.numel() * layers[name].weight[0].numel()
 
-    with evaluating(model), watching(layers, see):
+    with evaluating(model), forward_hooks(layers, see):
         model(example[:1].clone())
     return counts
 

@@ -46,15 +46,19 @@ def refit(gram: Tensor, cross: Tensor, old: Tensor) -> Tensor:
 
 
 def weighted_refit(
-    rows: Tensor, targets: Tensor, stakes: Tensor, old: Tensor, iterations: int = _ITERATIONS
+    rows: Tensor,
+    targets: Tensor,
+    importance: Tensor,
+    old: Tensor,
+    iterations: int = _ITERATIONS,
 ) -> Tensor:
-    """Like :func:`refit`, but each squared error counts as much as its entry in ``stakes``.
+    """Like :func:`refit`, but each squared error counts as much as its entry in ``importance``.
 
-    ``rows`` is ``X`` without its column of ones. ``stakes`` has the shape of ``targets``, and
+    ``rows`` is ``X`` without its column of ones. ``importance`` has the shape of ``targets``, and
     columns that average 1. Each output now has a linear system of its own. All are close to the
     unweighted one, so conjugate gradients with that as preconditioner solves them together.
     """
-    pieces = list(zip(*(part.split(_PIECE) for part in (rows, targets, stakes)), strict=True))
+    pieces = list(zip(*(part.split(_PIECE) for part in (rows, targets, importance)), strict=True))
     gram, cross = old.new_zeros(len(old), len(old)), torch.zeros_like(old)
     for x, y, _ in pieces:
         x = with_ones(x)
@@ -65,10 +69,10 @@ def weighted_refit(
     solution = torch.cholesky_solve(cross + pull * old, factor)
 
     def slope(matrix: Tensor, share_of_targets: float) -> Tensor:
-        """``Xᵀ (stakes ∘ (X matrix − share Y))``, in the rows' own precision."""
+        """``Xᵀ (importance ∘ (X matrix − share Y))``, in the rows' own precision."""
         total, matrix = torch.zeros_like(old), matrix.to(rows)
-        for x, y, stake in pieces:
-            errors = stake * (torch.addmm(matrix[-1], x, matrix[:-1]) - share_of_targets * y)
+        for x, y, share in pieces:
+            errors = share * (torch.addmm(matrix[-1], x, matrix[:-1]) - share_of_targets * y)
             total += torch.cat([x.T @ errors, errors.sum(dim=0, keepdim=True)])
         return total
 

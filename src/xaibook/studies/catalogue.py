@@ -5,29 +5,30 @@ from importlib import import_module
 from xaibook.core.errors import unknown
 from xaibook.studies.runner import Study
 
-NAMES = (
-    "arena-agents",
-    "arena-mlagents",
-    "arena-trees",
-    "arena-drivers",
-    "escape-agents",
-    "escape-authors",
-    "escape-estimates",
-    "sign-networks",
-    "sign-last-layer",
-    "sign-whole-network",
-    "taxi-arms",
-    "drone-sweep",
-    "drone-loop",
-    "drone-rewrites",
-    "sea-summaries",
-    "summary-trials",
-)
+_MODULES = {
+    "arena-agents": "trees.agents",
+    "arena-mlagents": "trees.mlagents",
+    "arena-trees": "trees.fidelity",
+    "arena-drivers": "trees.distillation",
+    "escape-agents": "success.agents",
+    "escape-authors": "success.replication",
+    "escape-estimates": "success.accuracy",
+    "sign-networks": "pruning.networks",
+    "sign-last-layer": "pruning.rankings",
+    "sign-whole-network": "pruning.budgets",
+    "taxi-arms": "vrail.taxi_arms",
+    "drone-sweep": "summaries.drone_sweep",
+    "drone-loop": "summaries.drone_loop",
+    "drone-rewrites": "summaries.drone_rewrites",
+    "sea-summaries": "summaries.sea_summaries",
+    "summary-trials": "summaries.summary_trials",
+}
+NAMES = tuple(_MODULES)
 
 
 def find_study(name: str) -> Study:
     """The study with this name."""
     if name not in NAMES:
         raise unknown("study", name, NAMES)
-    study: Study = import_module(f"xaibook.studies.{name.replace('-', '_')}").STUDY
+    study: Study = import_module(f"xaibook.studies.{_MODULES[name]}").STUDY
     return study

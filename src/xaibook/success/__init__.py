@@ -4,8 +4,8 @@
 :func:`record` makes such a log from a Gymnasium environment and a policy.
 """
 
-from xaibook.success.counting import estimate
-from xaibook.success.estimates import Estimates
+from xaibook.success.compute import estimate
 from xaibook.success.recording import record
+from xaibook.success.report import Estimates
 
 __all__ = ["Estimates", "estimate", "record"]

@@ -1,79 +1,88 @@
-"""The estimates as plain text."""
+"""What :func:`xaibook.success.estimate` returns."""
 
-import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from xaibook.core.errors import InputError
+from xaibook.core.errors import InputError, unknown
 from xaibook.success.labels import as_text
-from xaibook.success.sentences import Option, chance, sentence
-from xaibook.success.states import busiest, options_by_state
+from xaibook.success.sections import describe
+from xaibook.success.sentences import Option, sentence
+from xaibook.success.states import options_by_state
 
-_MOST_TASKS, _MOST_ACTIONS = 20, 20
-
-
-def describe(
-    pairs: pd.DataFrame,
-    tasks: pd.DataFrame,
-    overall: pd.DataFrame | None,
-    notes: Sequence[str],
-    top: int = 5,
-    states: Sequence[str] = (),
-) -> str:
-    """Each task's ``top`` busiest states with "why this?", or ``states`` with every sentence."""
-    wanted = [as_text(state) for state in states]
-    asked = pairs["state"].map(as_text).isin(wanted) if wanted else None
-    if asked is not None:
-        for state in set(wanted) - set(pairs["state"][asked].map(as_text)):
-            some = ", ".join(repr(str(label)) for label in pairs["state"].unique()[:5])
-            raise InputError(
-                f"The log has no action in state {state!r}. Its states include {some}."
-            )
-    lines = []
-    for task in tasks.head(_MOST_TASKS).itertuples():
-        own = _of_task(pairs, task.task)
-        shown = busiest(own, top) if asked is None else own[asked[own.index]]
-        name = "" if task.task is None else f"Task {task.task}: "
-        rate = chance(task.probability, task.low, task.high)
-        lines += [f"{name}{task.successes:,} of {task.episodes:,} episodes succeed, {rate}.", ""]
-        whole = {}
-        if overall is not None:
-            later = _of_task(overall, task.task)
-            whole = options_by_state(later[later["state"].isin(shown["state"])], own["action"])
-        for state, options in options_by_state(shown, own["action"]).items():
-            lines += _state(state, options, whole.get(state), bool(wanted))
-        if not wanted and (count := own["state"].nunique()) > top > 0:
-            lines += [f"Those are the {top:,} busiest of {count:,} states.", ""]
-    if len(tasks) > _MOST_TASKS:
-        lines += [f"Those are the first {_MOST_TASKS} of {len(tasks):,} tasks.", ""]
-    lines += ["Brackets hold 95% intervals.", *(f"Note: {note}" for note in notes)]
-    return "\n".join(
-        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in own) for own in lines
-    )
+if TYPE_CHECKING:
+    from xaibook.core.widget import Widget
 
 
-def _of_task(pairs: pd.DataFrame, task: object) -> pd.DataFrame:
-    return pairs if task is None else pairs[pairs["task"] == task]
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimates:
+    """Chances of success, and sentences about them. It prints as a short report."""
+
+    pairs: pd.DataFrame
+    """A row for each task, state and action that was tried, with ``visits``, ``successes``,
+    ``probability``, ``low``, ``high``, and whether it is the ``usual`` action there."""
+    tasks: pd.DataFrame
+    """Each task's ``episodes``, ``successes``, ``probability``, ``low`` and ``high``."""
+    overall: pd.DataFrame | None
+    """Like ``pairs``, for finishing this task and all after it. None without a chain."""
+    every_visit: bool
+    notes: tuple[str, ...]
+
+    def why(self, state: Any, *, task: Any = None, overall: bool = False) -> str:
+        """Why the agent takes its usual action in this state."""
+        if not (options := self._options(state, task, overall)):
+            return f"I have never acted in “{as_text(state)}”, so I cannot say."
+        return sentence(next(own for own in options if own.usual), options, overall)
+
+    def why_not(self, state: Any, action: Any, *, task: Any = None, overall: bool = False) -> str:
+        """Why it does not take this action there. If it does, the answer is :meth:`why`'s."""
+        options, name = self._options(state, task, overall), as_text(action)
+        option = next((own for own in options if own.action == name), Option(name))
+        return sentence(option, options, overall)
+
+    def document(self) -> dict[str, Any]:
+        """Everything, ready for JSON. Labels are text."""
+        return {
+            "counted": "every visit" if self.every_visit else "first visits",
+            "tasks": _records(self.tasks),
+            "pairs": _records(self.pairs),
+            "overall": None if self.overall is None else _records(self.overall),
+            "notes": list(self.notes),
+        }
+
+    def widget(self, grid: Sequence[str] = ()) -> "Widget":
+        """Choose a state, and see each action's chance and sentence.
+
+        Args:
+            grid: For states that are numbered from 0 along the rows of a map: those rows, with a
+                character for each cell.
+        """
+        from xaibook.success.widgets import Explorer
+
+        return Explorer({"": (self.pairs, self.overall)}, grid, untried=True)
+
+    def __repr__(self) -> str:
+        return describe(self.pairs, self.tasks, self.overall, self.notes)
+
+    def _options(self, state: Any, task: Any, overall: bool) -> list[Option]:
+        pairs = self.overall if overall else self.pairs
+        if pairs is None:
+            raise InputError("There is no overall chance without a chain. Pass chain=[...].")
+        names = pairs["task"].map(as_text)
+        if task is not None:
+            if as_text(task) not in set(names):
+                raise unknown("task", as_text(task), pairs["task"].dropna().map(as_text).unique())
+            pairs = pairs[names == as_text(task)]
+        elif names.nunique() > 1:
+            raise InputError(f"Say which task: {', '.join(names.unique()[:20])}.")
+        here = pairs[pairs["state"].map(as_text) == as_text(state)]
+        return options_by_state(here).get(as_text(state), [])
 
 
-def _state(state: str, options: list[Option], whole: list[Option] | None, every: bool) -> list[str]:
-    kept = sorted(options, key=lambda option: (not option.usual, -option.visits))[:_MOST_ACTIONS]
-    overall = {option.action: option for option in whole or ()}
-    rows = [("action", "visits", "success", "overall" if whole else "")]
-    for option in kept:
-        after = chance(*overall[option.action][1:4]) if whole else ""
-        rows.append((option.action, f"{option.visits:,}", chance(*option[1:4]), after))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [f"State {state}"]
-    lines += [
-        f"  {action:<{widths[0]}}  {visits:>{widths[1]}}  {own:<{widths[2]}}  {after}".rstrip()
-        for action, visits, own, after in rows
-    ]
-    if len(options) > len(kept):
-        lines.append(f"  and {len(options) - len(kept):,} rarer actions")
-    answers = [sentence(option, options) for option in (kept if every else kept[:1])]
-    answers += [sentence(overall[kept[0].action], whole, True)] if whole and every else []
-    for text in answers:
-        lines += textwrap.wrap(text, 76, initial_indent="  ", subsequent_indent="    ")
-    return [*lines, ""]
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    columns = {name: table[name].tolist() for name in table.columns}
+    for name in columns.keys() & {"task", "state", "action"}:
+        columns[name] = [None if label is None else str(label) for label in columns[name]]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -5,8 +5,8 @@ paper's own method. :func:`coco_objects` makes a table for either from a detecto
 """
 
 from xaibook.summaries.coco import coco_objects
+from xaibook.summaries.compute import summarize
 from xaibook.summaries.ranking import Protoforms, protoforms
-from xaibook.summaries.summarizing import summarize
 from xaibook.summaries.summary import Summary
 from xaibook.summaries.vocabulary import Vocabulary
 

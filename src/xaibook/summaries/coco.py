@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from xaibook.core.boxes import overlaps
+from xaibook.core.boxes import box_iou
 from xaibook.core.errors import InputError
 from xaibook.summaries.coco_files import Box, Detection, read_coco
-from xaibook.summaries.inference import group_like
+from xaibook.summaries.discretize import group_like
 
 _MIN_IOU = 0.5
 
@@ -35,7 +35,7 @@ def _match(
             continue
         rivals.sort(key=lambda number: -detections[number].score)
         free = np.ones(len(own))
-        for number, fits in zip(rivals, overlaps(found[rivals], true[own]), strict=True):
+        for number, fits in zip(rivals, box_iou(found[rivals], true[own]), strict=True):
             best = (fits * free).argmax()
             if fits[best] * free[best] >= _MIN_IOU:
                 matches[own[best]], free[best] = (detections[number].score, fits[best]), 0

@@ -13,10 +13,10 @@ import pandas as pd
 from xaibook.core.errors import InputError
 from xaibook.core.frames import Table
 from xaibook.core.sheets import read_table
-from xaibook.summaries.inference import Unusable, infer, infer_score
+from xaibook.summaries.discretize import Unusable, discretize, discretize_score
 from xaibook.summaries.lattice import require_feasible
+from xaibook.summaries.membership import Attribute, Categorical, Numeric
 from xaibook.summaries.vocabulary import Vocabulary
-from xaibook.summaries.words import Attribute, Categorical, Numeric
 
 TableLike: TypeAlias = pd.DataFrame | Table | str | PathLike[str]
 VocabularyLike = Vocabulary | str | PathLike[str] | None
@@ -63,7 +63,7 @@ class Rows:
         return degrees
 
 
-def take_in(
+def read_rows(
     source: TableLike,
     score: str,
     vocabulary: VocabularyLike = None,
@@ -127,7 +127,7 @@ def _score(
         raise InputError(
             f"{table.name}: {score} {state}. A constant score has no failures to explain."
         )
-    words = words or infer_score(score, known, high_is_bad)
+    words = words or discretize_score(score, known, high_is_bad)
     return replace(words, words=dict(sorted(words.words.items(), key=lambda w: w[1]))), scores
 
 
@@ -154,7 +154,7 @@ def _columns(
                 raise
             values = table.labels(column)
         try:
-            attribute = attribute or infer(column, values)
+            attribute = attribute or discretize(column, values)
         except Unusable as reason:
             skipped[column] = str(reason)
             continue
@@ -172,7 +172,7 @@ def _columns(
 def _is_id(column: str, labels: pd.Series) -> bool:
     """Whether its name alone makes a column an id, so that a letter among its digits is no slip."""
     try:
-        infer(column, pd.Series(pd.factorize(labels)[0] * 2.0))
+        discretize(column, pd.Series(pd.factorize(labels)[0] * 2.0))
     except Unusable:
         return True
     return False

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xaibook.summaries.words import Corners, trapezoid
+from xaibook.summaries.membership import Corners, trapezoid
 
 QUANTIFIERS: dict[str, Corners] = {
     "few": (0, 0, 0, 0.5),

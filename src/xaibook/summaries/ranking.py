@@ -11,15 +11,15 @@ import pandas as pd
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.parameters import require_within
 from xaibook.summaries import measures
-from xaibook.summaries.checking import Rewrite, check
+from xaibook.summaries.faithfulness import Rewrite, check
 from xaibook.summaries.graph import save_gexf, with_ancestors
-from xaibook.summaries.intake import Rows, TableLike, VocabularyLike, take_in
-from xaibook.summaries.language import reword
+from xaibook.summaries.intake import Rows, TableLike, VocabularyLike, read_rows
 from xaibook.summaries.lattice import all_cells, key
+from xaibook.summaries.llm import reword
 from xaibook.summaries.measures import QUANTIFIERS
+from xaibook.summaries.membership import printable
 from xaibook.summaries.sentences import everywhere, where
-from xaibook.summaries.tally import tally
-from xaibook.summaries.words import printable
+from xaibook.summaries.sigma_count import sigma_counts
 
 if TYPE_CHECKING:
     from xaibook.summaries.widgets import Ranker
@@ -48,9 +48,9 @@ def protoforms(
     """
     if focus not in ("coverage", "equation"):
         raise unknown("focus", focus, ("coverage", "equation"))
-    rows = take_in(table, score, vocabulary, depth=depth, ignore=ignore)
+    rows = read_rows(table, score, vocabulary, depth=depth, ignore=ignore)
     cells = all_cells(rows.sizes, depth)
-    support, both = tally(rows.memberships, rows.outcomes, rows.sizes, depth)
+    support, both = sigma_counts(rows.memberships, rows.outcomes, rows.sizes, depth)
     ratio = measures.ratio(both, support)
     truth = measures.truth(ratio)
     if focus == "coverage":

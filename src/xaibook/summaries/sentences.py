@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
+from xaibook.summaries.membership import printable
 from xaibook.summaries.vocabulary import Vocabulary
-from xaibook.summaries.words import printable
 
 Conditions = Mapping[str, str]
 Clause = dict[str, list[str]]

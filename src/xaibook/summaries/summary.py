@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from xaibook.core.errors import InputError
-from xaibook.summaries.checking import Rewrite, check
+from xaibook.summaries.faithfulness import Rewrite, check
 from xaibook.summaries.graph import save_gexf, with_ancestors
-from xaibook.summaries.language import reword
 from xaibook.summaries.lattice import key
+from xaibook.summaries.llm import reword
+from xaibook.summaries.membership import printable
 from xaibook.summaries.search import Search
 from xaibook.summaries.sentences import everywhere, listing, percent, where
 from xaibook.summaries.vocabulary import Vocabulary
-from xaibook.summaries.words import printable
 
 if TYPE_CHECKING:
     from xaibook.summaries.widgets import StatementGraph
@@ -126,7 +126,7 @@ class Summary:
             tuple(map(words.index, finding.conditions.items())): rank
             for rank, finding in enumerate(self.statements, start=1)
         }
-        order = np.lexsort((-search.surprise, search.lengths))
+        order = np.lexsort((-search.z_score, search.lengths))
         others = (key(search.cells[place]) for place in order[search.tested[order]][:_GRAPH_NODES])
         cells = with_ancestors([*ranks, *others], _GRAPH_NODES)
         places = {key(cell): place for place, cell in enumerate(search.cells.tolist())}

@@ -12,7 +12,7 @@ import yaml
 
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.files import write_text
-from xaibook.summaries.words import Attribute, Categorical, Corners, Numeric
+from xaibook.summaries.membership import Attribute, Categorical, Corners, Numeric
 
 FORMAT = 1
 _MAX_BYTES = 2**20

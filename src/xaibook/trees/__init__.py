@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from xaibook.trees.compute import explain
     from xaibook.trees.conversion import Conversion, convert
-    from xaibook.trees.explaining import explain
     from xaibook.trees.explanation import Explanation
 
 __all__ = ["Conversion", "Explanation", "convert", "explain"]
@@ -17,7 +17,7 @@ _HOMES = {
     "Conversion": "conversion",
     "convert": "conversion",
     "Explanation": "explanation",
-    "explain": "explaining",
+    "explain": "compute",
 }
 
 

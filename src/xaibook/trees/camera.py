@@ -28,7 +28,7 @@ class Camera:
         """The height and the width."""
         return self.shape[:2] if self.channels_last else self.shape[1:]
 
-    def feed(self, frames: np.ndarray) -> np.ndarray:
+    def preprocess(self, frames: np.ndarray) -> np.ndarray:
         """uint8 RGB frames (N, H, W, 3) as the input. A grey camera takes the channels' mean."""
         pixels: np.ndarray = frames / np.float32(255)
         if self.channels == 1:

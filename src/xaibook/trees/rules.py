@@ -18,7 +18,7 @@ def _percent(share: float) -> str:
 
 
 @dataclass(frozen=True)
-class Wording:
+class RuleFormatter:
     """Words for the features of one geometry. ``weighted`` shares are of a map's weight."""
 
     regions: Regions

@@ -4,8 +4,8 @@
 discrete actions. :func:`weight_intervals` says how far the weights of several runs agree.
 """
 
-from xaibook.vrail.run import Run, weight_intervals
+from xaibook.vrail.compute import train
+from xaibook.vrail.report import Run, weight_intervals
 from xaibook.vrail.settings import Settings
-from xaibook.vrail.training import train
 
 __all__ = ["Run", "Settings", "train", "weight_intervals"]

@@ -12,27 +12,27 @@ from scipy.special import stdtrit
 from xaibook.vrail.potential import least_squares, products
 
 
-def main_effects(states: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """Each feature's weight in the best linear account of ``heights``. NaN if it never varies."""
-    weights, _ = least_squares(states.astype(float), heights)
+def main_effects(states: np.ndarray, phi: np.ndarray) -> np.ndarray:
+    """Each feature's weight in the best linear account of ``phi``. NaN if it never varies."""
+    weights, _ = least_squares(states.astype(float), phi)
     return np.where(np.ptp(states, axis=0) > 0, weights, np.nan)
 
 
-def pair_effects(states: np.ndarray, heights: np.ndarray) -> np.ndarray:
+def pair_effects(states: np.ndarray, phi: np.ndarray) -> np.ndarray:
     """What each pair of features adds to the main effects, as a symmetric matrix.
 
     An entry is the weight of xᵢxⱼ. It is NaN if that product tells nothing new: if it never
     varies, or is one of the features itself.
     """
     states = states.astype(float)
-    weights, offset = least_squares(states, heights)
+    weights, offset = least_squares(states, phi)
     first, second = np.triu_indices(states.shape[1])
     pairs = products(states)[:, first * states.shape[1] + second]
     copies = (pairs == states[:, first]).all(0) | (pairs == states[:, second]).all(0)
     telling = (np.ptp(pairs, axis=0) > 0) & ~copies
     effects = np.full((states.shape[1],) * 2, np.nan)
     if telling.any():
-        found, _ = least_squares(pairs[:, telling], heights - states @ weights - offset)
+        found, _ = least_squares(pairs[:, telling], phi - states @ weights - offset)
         effects[first[telling], second[telling]] = effects[second[telling], first[telling]] = found
     return effects
 

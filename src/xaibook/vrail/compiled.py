@@ -14,7 +14,7 @@ from xaibook.core.mdp import MDP
 from xaibook.vrail import kernel
 from xaibook.vrail.features import Features
 from xaibook.vrail.learner import Shaper, first_layers
-from xaibook.vrail.product import aligned_zeros
+from xaibook.vrail.matmul import aligned_zeros
 from xaibook.vrail.settings import Settings
 
 MAX_STATES = 20_000
@@ -47,7 +47,7 @@ class CompiledDQN:
         self, environment: Any, features: Features, settings: Settings, random: np.random.Generator
     ) -> None:
         mdp, limit = _table_of(environment)
-        self.settings, self.random, self.chance = settings, random, environment.np_random
+        self.settings, self.random, self.env_random = settings, random, environment.np_random
         self.limit = min(limit or settings.step_limit, settings.step_limit)
         self.task = (
             mdp.start.cumsum(),
@@ -71,28 +71,28 @@ class CompiledDQN:
         settings = self.settings
         total, length = _episode(
             self.task,
-            (self.inputs, self.heights, self.later, self.memory),
+            (self.inputs, self.phi, self.later, self.memory),
             (self.flat, self.moments, self.room),
             self.sizes,
             (self.steps, self.limit, settings.batch),
             (float(epsilon), float(settings.discount), float(settings.learning_rate)),
             (bool(settings.timeout_ends), bool(settings.zero_at_end), bool(settings.pooled_bonus)),
             self.random,
-            self.chance,
+            self.env_random,
         )
         self.steps += length
         return total, length
 
     def shape(self, potential: Shaper) -> None:
-        heights = np.array(potential(self.states), float)
+        phi = np.array(potential(self.states), float)
         if self.settings.handover and self.steps:
-            self.later += self.heights - heights
-        self.heights: np.ndarray = heights
+            self.later += self.phi - phi
+        self.phi: np.ndarray = phi
 
     def refresh(self) -> None:
         self.later = self.q(self.states).max(1)
 
-    def recall(self, count: int, random: np.random.Generator) -> np.ndarray:
+    def sample_states(self, count: int, random: np.random.Generator) -> np.ndarray:
         kept = min(self.steps, len(self.memory))
         drawn: np.ndarray = self.states[self.memory[(random.random(count) * kept).astype(int), 0]]
         return drawn
@@ -108,9 +108,9 @@ def _with_ones(states: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def _pick(cumulative: np.ndarray, chance: np.random.Generator) -> int:
+def _pick(cumulative: np.ndarray, env_random: np.random.Generator) -> int:
     """Draw as Gymnasium's toy-text environments do."""
-    return int(np.argmax(cumulative > chance.random()))
+    return int(np.argmax(cumulative > env_random.random()))
 
 
 @njit(cache=True)
@@ -123,10 +123,10 @@ def _episode(
     rates: tuple[float, float, float],
     switches: tuple[bool, bool, bool],
     random: np.random.Generator,
-    chance: np.random.Generator,
+    env_random: np.random.Generator,
 ) -> tuple[float, int]:
     starts, outcomes, following, rewards, ends = task
-    inputs, heights, later, memory = tables
+    inputs, phi, later, memory = tables
     flat, moments, room = network
     steps, limit, batch = counts
     epsilon, discount, rate = rates
@@ -135,13 +135,13 @@ def _episode(
     actions, bonuses = np.empty(batch, np.int64), np.empty(batch)
     targets = np.empty(batch, np.float32)
 
-    state, total, length, over = _pick(starts, chance), 0.0, 0, False
+    state, total, length, over = _pick(starts, env_random), 0.0, 0, False
     while not over:
         if random.random() < epsilon:
             action = int(random.random() * sizes[2])
         else:
             action = int(kernel.forward(flat, sizes, inputs[state : state + 1], room).argmax())
-        outcome = _pick(outcomes[state, action], chance)
+        outcome = _pick(outcomes[state, action], env_random)
         total, length = total + rewards[state, action, outcome], length + 1
         ended = ends[state, action, outcome]
         over = ended or length == limit
@@ -154,7 +154,7 @@ def _episode(
             drawn = int(random.random() * min(steps, len(memory)))
             s, a, o = memory[drawn, 0], memory[drawn, 1], memory[drawn, 2]
             goes_on, after = 1 - memory[drawn, 3], following[s, a, o]
-            bonuses[i] = discount * heights[after] * (goes_on if zero_at_end else 1) - heights[s]
+            bonuses[i] = discount * phi[after] * (goes_on if zero_at_end else 1) - phi[s]
             targets[i], actions[i] = rewards[s, a, o] + discount * later[after] * goes_on, a
             for j in range(sizes[0]):
                 x[i, j] = inputs[s, j]

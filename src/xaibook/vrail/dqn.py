@@ -92,7 +92,7 @@ class DQN:
         self.target.load_state_dict(self.network.state_dict())
         self.target_potential = self.potential
 
-    def recall(self, count: int, random: np.random.Generator) -> np.ndarray:
+    def sample_states(self, count: int, random: np.random.Generator) -> np.ndarray:
         return self._draw(count, random)["state"]
 
     def q(self, states: np.ndarray) -> np.ndarray:

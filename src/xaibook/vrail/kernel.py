@@ -8,7 +8,7 @@ units whose weights are 0: such a unit never fires, and never gets a gradient.
 import numpy as np
 from numba import njit
 
-from xaibook.vrail.product import LANES, aligned_zeros, multiply
+from xaibook.vrail.matmul import LANES, aligned_zeros, multiply
 
 Sizes = tuple[int, int, int]
 _ZERO = np.float32(0)

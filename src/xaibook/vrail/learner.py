@@ -22,7 +22,7 @@ class Learner(Protocol):
     def refresh(self) -> None:
         """Bring the target network, if there is one, up to date."""
 
-    def recall(self, count: int, random: np.random.Generator) -> np.ndarray:
+    def sample_states(self, count: int, random: np.random.Generator) -> np.ndarray:
         """States drawn from the latest steps, as (count, feature)."""
 
     def q(self, states: np.ndarray) -> np.ndarray:

@@ -25,14 +25,14 @@ class Tabular:
         self.settings, self.random = settings, random
         self.actions = int(environment.action_space.n)
         self.table: dict[bytes, list[float]] = {}
-        self.heights: dict[bytes, float] = {}
+        self.phi: dict[bytes, float] = {}
         """Φ of the states seen since it last changed."""
         self.memory: deque[np.ndarray] = deque(maxlen=settings.memory)
 
     def play(self, epsilon: float) -> tuple[float, int]:
         settings, total, length = self.settings, 0.0, 0
         state, over = self.features(self.environment.reset()[0]), False
-        row, height = self._look_up(state)
+        row, phi = self._look_up(state)
         action = self._choose(row, epsilon)
         while not over:
             self.memory.append(state)
@@ -41,15 +41,15 @@ class Tabular:
             over = ended or cut or length == settings.step_limit
             ended = over if settings.timeout_ends else ended
             state = self.features(observation)
-            next_row, next_height = self._look_up(state)
+            next_row, next_phi = self._look_up(state)
             next_action = self._choose(next_row, epsilon)
             later = next_row[next_action] if settings.learner == "sarsa" else max(next_row)
-            ahead = 0 if ended and settings.zero_at_end else next_height
-            target = reward + settings.discount * (ahead + (0 if ended else later)) - height
+            ahead = 0 if ended and settings.zero_at_end else next_phi
+            target = reward + settings.discount * (ahead + (0 if ended else later)) - phi
             row[action] += settings.step_size * (target - row[action])
             if settings.learner == "q-learning" and next_row is row:
                 next_action = self._choose(row, epsilon)  # It acts on what it has just learnt.
-            row, height, action = next_row, next_height, next_action
+            row, phi, action = next_row, next_phi, next_action
         return total, length
 
     def shape(self, potential: Shaper) -> None:
@@ -58,12 +58,12 @@ class Tabular:
             changes = (potential(states) - self.potential(states)).tolist()
             for row, change in zip(self.table.values(), changes, strict=True):
                 row[:] = [value - change for value in row]
-        self.potential, self.heights = potential, {}
+        self.potential, self.phi = potential, {}
 
     def refresh(self) -> None:
         """There is no target network."""
 
-    def recall(self, count: int, random: np.random.Generator) -> np.ndarray:
+    def sample_states(self, count: int, random: np.random.Generator) -> np.ndarray:
         kept = list(self.memory)
         return np.array([kept[index] for index in random.integers(len(kept), size=count)])
 
@@ -77,15 +77,15 @@ class Tabular:
 
     def _look_up(self, state: np.ndarray) -> tuple[list[float], float]:
         key = state.tobytes()
-        if key not in self.heights:
-            self.heights[key] = float(self.potential(state[None])[0])
+        if key not in self.phi:
+            self.phi[key] = float(self.potential(state[None])[0])
             self.table.setdefault(key, [0.0] * self.actions)
             if len(self.table) > MAX_ROWS:
                 raise InputError(
                     f"The features have taken more than {MAX_ROWS:,} different values, too many "
                     'for a table. Round them, or use learner="dqn".'
                 )
-        return self.table[key], self.heights[key]
+        return self.table[key], self.phi[key]
 
     def _choose(self, row: list[float], epsilon: float) -> int:
         if self.random.random() < epsilon:

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from xaibook import InputError
 from xaibook.subjects.arena import Arena, checkpoint, scene
 from xaibook.subjects.arena.export import to_onnx
-from xaibook.subjects.arena.network import Brain, map_size
+from xaibook.subjects.arena.network import ActorCritic, map_size
 from xaibook.subjects.arena.patches import encode
 from xaibook.subjects.arena.ppo import Trainer, advantages
 from xaibook.subjects.arena.recipe import Recipe
@@ -28,7 +28,7 @@ def test_maps_have_the_sizes_of_the_papers_networks():
 @pytest.mark.parametrize("encoder", ["simple", "nature"])
 @pytest.mark.parametrize("size", [(48, 48), (37, 71), (96, 50)])
 def test_skipping_repeated_patches_changes_no_map_and_no_gradient(encoder, size):
-    random, layers = np.random.default_rng(0), Brain(encoder, 48).convolutions
+    random, layers = np.random.default_rng(0), ActorCritic(encoder, 48).convolutions
     frames = Arena(12, seed=2).camera(size)
     frames[0], frames[1] = random.integers(256, size=frames[0].shape), 7
     for frame in frames[2:6]:  # A lone speck must break a run.
@@ -52,7 +52,7 @@ def test_advantages_by_hand():
 def test_a_time_out_is_bootstrapped_from_its_last_frame_and_straying_is_not(monkeypatch):
     recipe = dataclasses.replace(SMALL, reward="sparse", arenas=3, horizon=1, batch_size=3)
     trainer = Trainer(recipe)
-    trainer.brain.heads.weight.data[-1] *= 300  # So that the value depends on the view.
+    trainer.network.heads.weight.data[-1] *= 300  # So that the value depends on the view.
     trainer.arena.states["tick"][0] = scene.TICK_LIMIT - 1
     trainer.arena.states["x"][1] = 11
     last, reset = [], trainer.arena.reset
@@ -61,7 +61,7 @@ def test_a_time_out_is_bootstrapped_from_its_last_frame_and_straying_is_not(monk
     )
     targets = trainer.collect().target.tolist()
     owed, fresh = (
-        (recipe.discount * trainer.brain(torch.as_tensor(frames))[1]).tolist()
+        (recipe.discount * trainer.network(torch.as_tensor(frames))[1]).tolist()
         for frames in (last[0], trainer.arena.camera(24))
     )
     assert targets == pytest.approx([owed[0], -1, owed[2]], abs=1e-5)
@@ -84,7 +84,7 @@ def test_a_resumed_run_is_the_run_that_was_never_stopped(tmp_path):
     for trainer in (whole, resumed):
         while not trainer.finished:
             trainer.iterate()
-    assert to_onnx(resumed.brain) == to_onnx(whole.brain)
+    assert to_onnx(resumed.network) == to_onnx(whole.network)
     assert resumed.history == whole.history
 
 
@@ -107,14 +107,14 @@ def test_a_checkpoint_that_does_not_fit_is_refused(tmp_path):
 
 @pytest.mark.parametrize("encoder", ["simple", "nature"])
 def test_the_export_is_the_brain_and_obeys_action_masks(encoder, tmp_path):
-    brain, path = Brain(encoder, 56), tmp_path / "policy.onnx"
-    for weights in brain.parameters():
+    network, path = ActorCritic(encoder, 56), tmp_path / "policy.onnx"
+    for weights in network.parameters():
         weights.data += 0.02 * torch.randn(weights.shape, generator=torch.manual_seed(0))
-    path.write_bytes(to_onnx(brain))
+    path.write_bytes(to_onnx(network))
     onnx.checker.check_model(path, full_check=True)
     frames = Arena(40).camera(56)
     feed = {"obs_0": frames.transpose(0, 3, 1, 2) / np.float32(255)}
-    expected = brain(torch.as_tensor(frames))[0].detach()
+    expected = network(torch.as_tensor(frames))[0].detach()
     np.testing.assert_allclose(np.hstack(Policy(path).logits(feed)), expected, atol=1e-5)
 
     feed["action_masks"] = np.tile(np.float32([0, 0, 1, 1, 0, 0, 0, 1]), (40, 1))
@@ -124,7 +124,7 @@ def test_the_export_is_the_brain_and_obeys_action_masks(encoder, tmp_path):
 
 def test_the_network_runs_off_the_cpu_and_a_missing_device_is_named():
     frames = torch.empty(5, 48, 48, 3, dtype=torch.uint8, device="meta")
-    assert Brain("nature", 48).to("meta")(frames)[0].shape == (5, 8)
+    assert ActorCritic("nature", 48).to("meta")(frames)[0].shape == (5, 8)
     for device in ("cuda:99", "abacus"):
         with pytest.raises(InputError, match=f"cannot use the device '{device}'"):
             Trainer(SMALL, device)

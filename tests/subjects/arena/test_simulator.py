@@ -5,7 +5,7 @@ from gymnasium.utils.env_checker import check_env
 
 from xaibook import InputError
 from xaibook.subjects.arena import Arena, Outcome
-from xaibook.subjects.arena.play import Agent, film, play, sample, visit
+from xaibook.subjects.arena.play import Agent, play, record_trajectory, sample, visit
 
 RANDOM = Agent(lambda frames, masks: [np.zeros((len(frames), n)) for n in (3, 3, 2)], (2, 2))
 
@@ -104,7 +104,7 @@ def test_visit_lists_the_decisions_that_play_counts():
 
 
 def test_a_film_holds_each_decision_for_five_ticks():
-    played = film(RANDOM, 50, seed=0)
+    played = record_trajectory(RANDOM, 50, seed=0)
     assert played.states["tick"].tolist() == list(range(50))
     assert (played.actions == played.actions[::5].repeat(5, axis=0)).all()
     assert len(np.unique(played.actions, axis=0)) > 3

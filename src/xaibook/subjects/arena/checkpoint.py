@@ -19,8 +19,8 @@ _FORMAT_KEY = "xaibook.checkpoint"
 
 def save(trainer: Trainer, path: Path) -> None:
     """Write the weights, Adam's state, the arenas, the random numbers and the curve so far."""
-    tensors = {f"brain.{name}": value for name, value in trainer.brain.state_dict().items()}
-    for name, weights in trainer.brain.named_parameters():
+    tensors = {f"brain.{name}": value for name, value in trainer.network.state_dict().items()}
+    for name, weights in trainer.network.named_parameters():
         state = trainer.optimiser.state[weights]
         tensors |= {f"adam.{name}.{key}": value for key, value in state.items()}
     for field in STATE.names or ():
@@ -52,9 +52,11 @@ def restore(trainer: Trainer, path: Path) -> None:
                         f"{path} was trained with {name} = {stored}, and this run has {value}. "
                         "Give the same options to resume, or another folder to start afresh."
                     )
-            brain = {name: file.get_tensor(f"brain.{name}") for name in trainer.brain.state_dict()}
-            trainer.brain.load_state_dict(brain)
-            for name, weights in trainer.brain.named_parameters():
+            network = {
+                name: file.get_tensor(f"brain.{name}") for name in trainer.network.state_dict()
+            }
+            trainer.network.load_state_dict(network)
+            for name, weights in trainer.network.named_parameters():
                 state = trainer.optimiser.state[weights]
                 state["step"] = file.get_tensor(f"adam.{name}.step").to(trainer.device)
                 for key in ("exp_avg", "exp_avg_sq"):  # Fused Adam needs the weights' own layout.

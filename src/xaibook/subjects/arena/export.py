@@ -1,10 +1,10 @@
-"""Write a trained brain as ONNX, with the inputs and outputs of an ML-Agents export."""
+"""Write a trained network as ONNX, with the inputs and outputs of an ML-Agents export."""
 
 import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from torch import nn
 
-from xaibook.subjects.arena.network import CONTRAST, HIDDEN, MID_GREY, Brain
+from xaibook.subjects.arena.network import CONTRAST, HIDDEN, MID_GREY, ActorCritic
 from xaibook.subjects.arena.scene import BRANCHES
 
 _OPSET, _IR_VERSION, _MODEL_VERSION = 9, 4, 3  # As ML-Agents 1.1 writes.
@@ -36,9 +36,9 @@ def _arrays(layer: nn.Module) -> list[np.ndarray]:
     return [part.detach().cpu().double().numpy() for part in layer.parameters()]
 
 
-def _trunk(graph: _Graph, brain: Brain) -> str:
+def _trunk(graph: _Graph, network: ActorCritic) -> str:
     x = "obs_0"
-    for layer in list(brain.convolutions)[::2]:
+    for layer in list(network.convolutions)[::2]:
         kernel, bias = _arrays(layer)
         if x == "obs_0":  # Nothing is padded, so centring the pixels folds exactly into this layer.
             kernel = CONTRAST * kernel
@@ -46,21 +46,21 @@ def _trunk(graph: _Graph, brain: Brain) -> str:
         x = graph.node("Conv", x, kernel, bias, kernel_shape=kernel.shape[2:], strides=layer.stride)
         x = graph.node("LeakyRelu", x, alpha=0.01)
 
-    # The brain flattens its maps cell by cell, and ONNX channel by channel.
-    matrix, bias = _arrays(brain.embedding)
+    # The network flattens its maps cell by cell, and ONNX channel by channel.
+    matrix, bias = _arrays(network.embedding)
     matrix = matrix.reshape(HIDDEN, -1, len(kernel)).transpose(0, 2, 1).reshape(HIDDEN, -1)
     x = graph.node("Gemm", graph.node("Flatten", x), matrix, bias, transB=1)
     x = graph.node("LeakyRelu", x, alpha=0.01)
-    for layer in list(brain.body)[1::2]:
+    for layer in list(network.body)[1::2]:
         x = graph.node("Gemm", x, *_arrays(layer), transB=1)
         x = graph.node("Mul", x, graph.node("Sigmoid", x))
     return x
 
 
-def to_onnx(brain: Brain) -> bytes:
+def to_onnx(network: ActorCritic) -> bytes:
     """The policy as a file's content. It masks and samples as ML-Agents does, and has no value."""
     graph = _Graph()
-    hidden, (matrix, bias) = _trunk(graph, brain), _arrays(brain.heads)
+    hidden, (matrix, bias) = _trunk(graph, network), _arrays(network.heads)
     sampled, likeliest = [], []
     for size, end in zip(BRANCHES, np.cumsum(BRANCHES).tolist(), strict=True):
         logits = graph.node(
@@ -90,7 +90,7 @@ def to_onnx(brain: Brain) -> bytes:
         constant("discrete_action_output_shape", [BRANCHES]),
         actions("deterministic_discrete_actions", likeliest),
     ]
-    shapes = {"obs_0": [3, brain.resolution, brain.resolution], "action_masks": [sum(BRANCHES)]}
+    shapes = {"obs_0": [3, network.resolution, network.resolution], "action_masks": [sum(BRANCHES)]}
     inputs = [
         helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *shape])
         for name, shape in shapes.items()

@@ -25,7 +25,7 @@ def map_size(encoder: str, resolution: int) -> int:
     return resolution
 
 
-class Brain(nn.Module):
+class ActorCritic(nn.Module):
     """From uint8 frames (N, H, W, 3) to the three branches' logits, side by side, and a value."""
 
     def __init__(self, encoder: str, resolution: int, seed: int = 0) -> None:

@@ -83,7 +83,7 @@ def visit(
 
 
 @dataclass(frozen=True)
-class Film:
+class Trajectory:
     """One arena's play, a frame after another."""
 
     states: np.ndarray
@@ -92,7 +92,7 @@ class Film:
     """The move, turn and jump that the agent held in each frame."""
 
 
-def film(agent: Agent, frames: int, seed: int, every_tick: bool = True) -> Film:
+def record_trajectory(agent: Agent, frames: int, seed: int, every_tick: bool = True) -> Trajectory:
     """Follow one agent with sampled actions: at every tick, as the paper does, or each decision."""
     arena, episode, rows = Arena(1, seed), 0, []
     for _ in range(frames):
@@ -102,7 +102,7 @@ def film(agent: Agent, frames: int, seed: int, every_tick: bool = True) -> Film:
         if arena.step(actions, 1 if every_tick else TICKS_PER_DECISION)[1][0] != Outcome.RUNNING:
             arena.reset()
             episode += 1
-    return Film(*map(np.concatenate, zip(*rows, strict=True)))
+    return Trajectory(*map(np.concatenate, zip(*rows, strict=True)))
 
 
 def score(

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from xaibook.core.errors import InputError
-from xaibook.subjects.arena.network import Brain
+from xaibook.subjects.arena.network import ActorCritic
 from xaibook.subjects.arena.play import sample
 from xaibook.subjects.arena.recipe import Recipe
 from xaibook.subjects.arena.scene import BRANCHES, Outcome, decisions_in
@@ -32,7 +32,7 @@ def advantages(
     return estimates[:-1]
 
 
-def log_chances(logits: Tensor) -> Tensor:
+def log_probs(logits: Tensor) -> Tensor:
     """The log-probability of every action: a softmax within each branch."""
     return torch.cat([part.log_softmax(1) for part in logits.split(list(BRANCHES), 1)], 1)
 
@@ -44,7 +44,7 @@ class Rollout:
     frames: Tensor
     taken: Tensor
     """The three actions, each as its column among all the logits."""
-    log_chance: Tensor
+    log_prob: Tensor
     """Of those three together, when they were taken."""
     advantage: Tensor
     target: Tensor
@@ -54,11 +54,11 @@ class Rollout:
         return Rollout(*(column.index_select(0, rows) for column in vars(self).values()))
 
 
-def loss(brain: Brain, batch: Rollout, clip: float, entropy_weight: float) -> Tensor:
+def loss(network: ActorCritic, batch: Rollout, clip: float, entropy_weight: float) -> Tensor:
     """The clipped objective, the value error and the entropy bonus, as one number to minimise."""
-    logits, values = brain(batch.frames)
-    chances = log_chances(logits)
-    ratio = (chances.gather(1, batch.taken).sum(1) - batch.log_chance).exp()
+    logits, values = network(batch.frames)
+    chances = log_probs(logits)
+    ratio = (chances.gather(1, batch.taken).sum(1) - batch.log_prob).exp()
     gain = torch.min(ratio * batch.advantage, ratio.clamp(1 - clip, 1 + clip) * batch.advantage)
     entropy = -(chances.exp() * chances).sum(1)
     return torch.mean(VALUE_WEIGHT * (values - batch.target) ** 2 - gain - entropy_weight * entropy)
@@ -79,12 +79,12 @@ class Trainer:
         self.recipe, self.device = recipe, _device(device)
         self.random = np.random.default_rng(recipe.seed)
         self.arena = Arena(recipe.arenas, self.random, recipe.reward)
-        self.brain = Brain(recipe.encoder, recipe.resolution, recipe.seed).to(self.device)
+        self.network = ActorCritic(recipe.encoder, recipe.resolution, recipe.seed).to(self.device)
         # Adam moves every weight about as far, so a layer's output moves with its number of inputs.
         # The layer after the convolutions has up to 25,600, and is slowed to match.
-        wide = self.brain.embedding.weight
+        wide = self.network.embedding.weight
         groups = [
-            {"params": [p for p in self.brain.parameters() if p is not wide], "pace": 1.0},
+            {"params": [p for p in self.network.parameters() if p is not wide], "pace": 1.0},
             {"params": [wide], "pace": min(1.0, _WIDE_LAYER / wide.shape[1])},
         ]
         self.optimiser = torch.optim.Adam(groups, eps=1e-5, fused=True)
@@ -106,22 +106,22 @@ class Trainer:
 
     def _judge(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         with torch.no_grad():
-            logits, values = self.brain(torch.as_tensor(frames, device=self.device))
-            return log_chances(logits).cpu().numpy(), values.cpu().numpy()
+            logits, values = self.network(torch.as_tensor(frames, device=self.device))
+            return log_probs(logits).cpu().numpy(), values.cpu().numpy()
 
     def collect(self) -> Rollout:
         """Play ``horizon`` decisions in every arena, and work out how good each one was."""
         recipe, arena = self.recipe, self.arena
         grid, size = (recipe.horizon, recipe.arenas), recipe.resolution
         frames, taken = np.empty((*grid, size, size, 3), np.uint8), np.empty((*grid, 3), np.int64)
-        log_chance, rewards, values = (np.empty(grid, np.float32) for _ in range(3))
+        log_prob, rewards, values = (np.empty(grid, np.float32) for _ in range(3))
         outcomes, ticks = np.empty(grid, int), np.empty(grid, int)
         for t in range(recipe.horizon):
             frames[t] = arena.camera(size)
             chances, values[t] = self._judge(frames[t])
             actions = sample(np.split(chances, _FIRST_OF_BRANCH[1:], axis=1), self.random)
             taken[t] = actions + _FIRST_OF_BRANCH
-            log_chance[t] = np.take_along_axis(chances, taken[t], 1).sum(1)
+            log_prob[t] = np.take_along_axis(chances, taken[t], 1).sum(1)
             rewards[t], outcomes[t] = arena.step(actions)
             ticks[t] = arena.states["tick"]
             # The agent cannot see the clock, so a time-out is owed what was still to come.
@@ -137,19 +137,19 @@ class Trainer:
         onward = np.vstack([values, self._judge(arena.camera(size))[1]])
         advantage = advantages(rewards, onward, ended, recipe.discount, recipe.gae_lambda)
         scaled = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
-        columns = (frames, taken, log_chance, scaled, advantage + values)
+        columns = (frames, taken, log_prob, scaled, advantage + values)
         return Rollout(*(torch.as_tensor(c, device=self.device).flatten(0, 1) for c in columns))
 
     def learn(self, rollout: Rollout, rate: float) -> None:
         """Pass over the rollout ``epochs`` times, in shuffled batches."""
-        recipe, weights = self.recipe, list(self.brain.parameters())
+        recipe, weights = self.recipe, list(self.network.parameters())
         for group in self.optimiser.param_groups:
             group["lr"] = rate * group["pace"]
         for _ in range(recipe.epochs):
             order = torch.as_tensor(self.random.permutation(recipe.rollout), device=self.device)
             for rows in order.split(recipe.batch_size):
                 self.optimiser.zero_grad()
-                loss(self.brain, rollout[rows], recipe.clip, recipe.entropy_weight).backward()
+                loss(self.network, rollout[rows], recipe.clip, recipe.entropy_weight).backward()
                 torch.nn.utils.clip_grad_norm_(weights, _LONGEST_GRADIENT, foreach=True)
                 self.optimiser.step()
 

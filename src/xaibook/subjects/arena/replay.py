@@ -11,14 +11,14 @@ from xaibook.core.widget import Widget, module
 from xaibook.core.widget.pictures import PALETTE, paint, png_url
 from xaibook.subjects.arena.camera import render
 from xaibook.subjects.arena.overhead import overhead
-from xaibook.subjects.arena.play import Agent, film
+from xaibook.subjects.arena.play import Agent, record_trajectory
 from xaibook.subjects.arena.scene import ACTIONS, CLASSES
 
 _OVERHEAD = 168
 
 
 def _frames(agent: Agent, decisions: int, seed: int) -> dict[str, Any]:
-    played = film(agent, decisions, seed, every_tick=False)
+    played = record_trajectory(agent, decisions, seed, every_tick=False)
     cameras, masks = render(played.states, *agent.size)
     odds = [
         np.exp(part - part.max(axis=1, keepdims=True), dtype=float)

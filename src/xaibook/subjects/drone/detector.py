@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from xaibook.core.boxes import overlaps
+from xaibook.core.boxes import box_iou
 from xaibook.core.errors import InputError
 from xaibook.subjects.drone.scene import SIZE, Shot, render
 
@@ -98,7 +98,7 @@ def judge(chances: np.ndarray, boxes: np.ndarray, truth: np.ndarray) -> dict[str
     does. ``false_alarm`` is the highest among the rest. ``taken_for`` is the class of the surest
     guess that fits, if its chance is over a half. The box is that of the surest "person" anywhere.
     """
-    fits = overlaps(boxes, truth)[:, 0] >= 0.5
+    fits = box_iou(boxes, truth)[:, 0] >= 0.5
     on_target = chances[fits].max(axis=0, initial=0)
     label = load().config.id2label[int(on_target.argmax())]
     surest = boxes[chances[:, _PERSON].argmax()].astype(float).round(1)

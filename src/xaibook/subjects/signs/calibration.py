@@ -10,7 +10,7 @@ from xaibook.subjects.signs.packs import Signs
 _POOL = 4
 
 
-def even_sample(network: nn.Module, signs: Signs, count: int, seed: int) -> Signs:
+def balanced_sample(network: nn.Module, signs: Signs, count: int, seed: int) -> Signs:
     """Images spread evenly over the network's own answers. No label is read.
 
     GTSRB's commonest sign has ten times the images of its rarest, and a repair protects only

@@ -10,11 +10,11 @@ import traitlets
 from xaibook.core.widget import Widget, module
 from xaibook.subjects.taxi import task
 
-Account = tuple[np.ndarray, np.ndarray]
+Attribution = tuple[np.ndarray, np.ndarray]
 """Some value of each of the 500 states, and its 19 identifiable weights."""
 
 
-def _listed(account: Account) -> dict[str, Any]:
+def _listed(account: Attribution) -> dict[str, Any]:
     values, weights = account
     base = (values - task.ONE_HOT @ weights)[task.LIVE].mean()
     return {"values": values.round(2).tolist(), "weights": weights.round(2).tolist(), "base": base}
@@ -32,7 +32,7 @@ class PotentialMap(Widget):
     passenger = traitlets.Unicode("0").tag(sync=True)
     destination = traitlets.Unicode("3").tag(sync=True)
 
-    def __init__(self, runs: Mapping[str, list[Account]], exact: Account) -> None:
+    def __init__(self, runs: Mapping[str, list[Attribution]], exact: Attribution) -> None:
         """``runs`` holds an account for each cycle, and as many for one run as for another."""
         firsts = range(0, len(task.PARTS), len(task.PARTS) // 25)
         data = {

@@ -12,9 +12,9 @@ import traitlets
 
 from xaibook.core.widget import Widget, module
 from xaibook.core.widget.pictures import PALETTE, paint, png_url
+from xaibook.trees.features import FeatureExtractor, Setting
 from xaibook.trees.regions import ALPHAS, THRESHOLDS
-from xaibook.trees.rules import Wording
-from xaibook.trees.survey import Setting, Surveyor
+from xaibook.trees.rules import RuleFormatter
 from xaibook.trees.tree import Tree, grow
 
 SHOWN, LEARNT_FROM = 100, 2000
@@ -27,13 +27,13 @@ def _bytes(shares: np.ndarray) -> str:
     return base64.b64encode(np.rint(255 * shares).astype(np.uint8).tobytes()).decode()
 
 
-def _outline(tree: Tree, wording: Wording) -> dict[str, Any]:
+def _outline(tree: Tree, formatter: RuleFormatter) -> dict[str, Any]:
     if not tree.children:
         return {"action": tree.action}
     return {
-        "question": wording.question(tree),
-        "region": tree.feature // len(wording.classes),
-        "children": [_outline(child, wording) for child in tree.children],
+        "question": formatter.question(tree),
+        "region": tree.feature // len(formatter.classes),
+        "children": [_outline(child, formatter) for child in tree.children],
     }
 
 
@@ -50,24 +50,24 @@ class TreeExplorer(Widget):
 
     def __init__(
         self,
-        surveyor: Surveyor,
+        extractor: FeatureExtractor,
         actions: Mapping[str, Sequence[str]],
         leaves: int,
         setting: Setting,
     ) -> None:
         alpha, threshold = setting or (1, 0)
         alphas, thresholds = sorted({*ALPHAS, alpha}), sorted({*THRESHOLDS, threshold})
-        settings = [None, *(product(alphas, thresholds) if surveyor.cells else ())]
+        settings = [None, *(product(alphas, thresholds) if extractor.cells else ())]
         total, regions, classes = (
-            len(surveyor.feed.recording),
-            surveyor.regions,
-            surveyor.legend.classes,
+            len(extractor.loader.recording),
+            extractor.regions,
+            extractor.legend.classes,
         )
         spread, first = (
             np.arange(0, total, math.ceil(total / LEARNT_FROM)),
             np.arange(min(SHOWN, total)),
         )
-        survey = surveyor.survey(rows := np.union1d(spread, first), settings)
+        extracted = extractor.extract(rows := np.union1d(spread, first), settings)
         learnt, shown = np.isin(rows, spread), slice(len(first))
 
         def view(
@@ -75,7 +75,7 @@ class TreeExplorer(Widget):
         ) -> dict[str, Any]:
             tree = grow(table[learnt], labels[learnt], size, max_leaf_nodes=leaves)
             return {
-                "tree": _outline(tree, Wording(regions, list(classes), weighted)),
+                "tree": _outline(tree, RuleFormatter(regions, list(classes), weighted)),
                 "leaves": tree.reach(table[shown]).tolist(),
                 "shares": _bytes(table[shown]),
             }
@@ -91,31 +91,31 @@ class TreeExplorer(Widget):
             "regions": {"names": regions.names, "borders": regions.borders, "size": regions.size},
             "alphas": alphas,
             "thresholds": thresholds,
-            "numbers": surveyor.feed.recording.frames[shown],
+            "numbers": extractor.loader.recording.frames[shown],
             "learnt_from": len(spread),
-            "labels": survey.labels[:, shown].tolist(),
+            "labels": extracted.labels[:, shown].tolist(),
             "settings": [
                 [
                     view(*branch, bool(s))
-                    for branch in zip(tables, survey.labels, sizes, strict=True)
+                    for branch in zip(tables, extracted.labels, sizes, strict=True)
                 ]
-                for s, tables in zip(settings, survey.features, strict=True)
+                for s, tables in zip(settings, extracted.features, strict=True)
             ],
-        } | _pictures(surveyor, first, colours)
+        } | _pictures(extractor, first, colours)
         super().__init__(data=data, weighted=bool(setting), alpha=alpha, threshold=threshold)
 
 
 def _pictures(
-    surveyor: Surveyor, rows: np.ndarray, colours: Sequence[Sequence[int]]
+    extractor: FeatureExtractor, rows: np.ndarray, colours: Sequence[Sequence[int]]
 ) -> dict[str, Any]:
     cameras: list[str] = []
     masks: list[str] = []
     maps: list[str] = []
-    thin = slice(None, None, math.ceil(max(surveyor.regions.size) / _WIDEST))
-    for batch in surveyor.feed.batches(rows):
-        places = surveyor.legend.classify(batch.masks[:, thin, thin])
+    thin = slice(None, None, math.ceil(max(extractor.regions.size) / _WIDEST))
+    for batch in extractor.loader.batches(rows):
+        places = extractor.legend.classify(batch.masks[:, thin, thin])
         cameras += map(png_url, batch.pictures[:, thin, thin])
         masks += map(png_url, paint(places, [*colours, _UNKNOWN]))
-        if surveyor.cells:
-            maps += map(_bytes, surveyor.maps(batch, surveyor.labels(batch)).swapaxes(0, 1))
-    return {"cameras": cameras, "masks": masks, "maps": maps, "cells": surveyor.cells}
+        if extractor.cells:
+            maps += map(_bytes, extractor.maps(batch, extractor.labels(batch)).swapaxes(0, 1))
+    return {"cameras": cameras, "masks": masks, "maps": maps, "cells": extractor.cells}

@@ -1,1 +1,0 @@
-"""Each paper's claims, judged from the stored results alone, for its chapter and the scorecard."""

@@ -1,0 +1,1 @@
+"""What chapter 2's pages share, and its verdicts."""

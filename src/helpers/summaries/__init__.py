@@ -1,0 +1,1 @@
+"""What chapter 5's pages share, and its verdicts."""

@@ -1,0 +1,1 @@
+"""What chapter 1's pages share, and its verdicts."""

@@ -1,0 +1,1 @@
+"""What chapter 4's pages share, and its verdicts."""

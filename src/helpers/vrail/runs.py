@@ -1,0 +1,137 @@
+"""Chapter 4's stored runs and their weights, and the paper's published figures."""
+
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from helpers.stored import read_study
+from xaibook.core.results import stored_file, stored_units
+from xaibook.studies.vrail.taxi_arms import ARMS, BLOCK, THRESHOLDS
+from xaibook.subjects.taxi import task
+from xaibook.vrail.attribution import main_effects, pair_effects
+from xaibook.vrail.potential import Potential, least_squares
+
+STUDY = "taxi-arms"
+CROSSINGS = [f"to {threshold}" for threshold in THRESHOLDS]
+PUBLISHED = pd.DataFrame(
+    {
+        "authors-dqn": [600.00, 612.17, 648.17, 717.67, 8],
+        "authors-linear": [614.17, 643.17, 652.50, 735.83, 10],
+        "authors-quadratic": [538.17, 562.83, 594.33, 660.17, 9],
+    },
+    [*CROSSINGS, "converged"],
+).T
+"""The table of Kim, Jang and Han (2025), and how many of their 10 seeds converged."""
+PUBLISHED_IN_TAXI = 5.1
+"""The raw weight, as read from their bar chart."""
+
+LABELS = {
+    "dqn": "DQN",
+    "walls": "DQN with walls",
+    "linear": "Linear",
+    "quadratic": "Quadratic",
+    "transfer": "Transfer",
+    "authors-dqn": "DQN, as coded",
+    "authors-walls": "Walls, as coded",
+    "authors-linear": "Linear, as coded",
+    "authors-quadratic": "Quadratic, as coded",
+    "authors-transfer": "Transfer, as coded",
+    "authors-dqn-0.98": "DQN, as coded, discount 0.98",
+    "ceiling": "Exact V* as Φ",
+    "unshaped": "Linear, unshaped fit",
+    "improved": "Linear, improved",
+    "quadratic-handover": "Quadratic, handover",
+    "q-learning": "Q-learning",
+    "q-learning-linear": "Q-learning, linear",
+    "sarsa": "SARSA",
+    "sarsa-linear": "SARSA, linear",
+}
+
+
+@cache
+def read_runs() -> pd.DataFrame:
+    """A row for each arm and seed. A run *converged* if its mean return ever reached +5.
+
+    A threshold that was never reached counts as reached at the run's end, which flatters it.
+    """
+    runs = read_study(STUDY, "runs.csv").set_index(["arm", "seed"]).sort_index()
+    whole = read_arrays("dqn", "curve").shape[1] * BLOCK
+    return runs.assign(converged=runs["to 5"].notna()).fillna(dict.fromkeys(CROSSINGS, whole))
+
+
+def converged(arm: str) -> np.ndarray:
+    """For each seed, whether it converged."""
+    return np.asarray(read_runs().loc[arm, "converged"])
+
+
+def count_converged(arm: str) -> str:
+    """Such as ``38 of 40``."""
+    return f"{converged(arm).sum()} of {len(converged(arm))}"
+
+
+@cache
+def read_arrays(arm: str, name: str) -> np.ndarray:
+    """``curve``, ``visits`` or ``potential`` for each seed, or ``history`` for every tenth."""
+    parts = []
+    for unit in stored_units(STUDY):
+        with np.load(stored_file(STUDY, unit, "arrays.npz")) as arrays:
+            parts.append(arrays[f"{arm}/{name}"])
+    return np.concatenate(parts).astype(float)
+
+
+def potentials(arm: str, cycles: bool = False) -> list[Potential]:
+    """Each seed's last potential. With ``cycles``, the first seed's after each cycle."""
+    rows = read_arrays(arm, "history")[0] if cycles else read_arrays(arm, "potential")
+    shape = (len(task.NAMES),) * (1 if ARMS[arm].form == "linear" else 2)
+    return [Potential(row[:-1].reshape(shape), row[-1]) for row in rows]
+
+
+def identified(values: np.ndarray) -> np.ndarray:
+    """The identifiable weights of some value of each state, with every live state counted once."""
+    return main_effects(task.ONE_HOT[task.LIVE], values[task.LIVE])
+
+
+@cache
+def weights(arm: str) -> pd.DataFrame:
+    """The identifiable weights of an arm, as (seed, feature)."""
+    found = [identified(potential(task.ONE_HOT)) for potential in potentials(arm)]
+    return pd.DataFrame(found, columns=task.NAMES)
+
+
+@cache
+def true_weights(arm: str) -> pd.DataFrame:
+    """What each seed should have found: the fit to V* on the very states that it was fitted on."""
+    visits = read_arrays(arm, "visits")
+    found = [least_squares(task.ONE_HOT, task.exact_values(), counts)[0] for counts in visits]
+    return pd.DataFrame(found, columns=task.NAMES)
+
+
+def weight_errors(arm: str) -> pd.Series:
+    """For each seed, the distance from the true weights, as a share of their length."""
+    truth = true_weights(arm)
+    return ((weights(arm) - truth) ** 2).sum(axis=1).div((truth**2).sum(axis=1)) ** 0.5
+
+
+def interactions(values: np.ndarray) -> np.ndarray:
+    """The identifiable weights of pairs, as (feature, feature), in some value of each state."""
+    return pair_effects(task.ONE_HOT[task.LIVE], values[task.LIVE])
+
+
+def mean_potential(arm: str) -> np.ndarray:
+    """Φ of each state, averaged over the seeds that converged."""
+    each = np.array([potential(task.ONE_HOT) for potential in potentials(arm)])
+    return np.asarray(each[converged(arm)].mean(0))
+
+
+def couplings(values: np.ndarray) -> pd.Series:
+    """For each two groups of features, the spread over states of what their pairs add."""
+    pairs, states = np.nan_to_num(interactions(values)), task.ONE_HOT[task.LIVE]
+    only = {group: states * np.isin(task.NAMES, names) for group, names in task.GROUPS.items()}
+    return pd.Series(
+        {
+            f"{one} × {other}": ((only[one] @ pairs) * only[other]).sum(1).std()
+            for one, other in combinations(only, 2)
+        }
+    )

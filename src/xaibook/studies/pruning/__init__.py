@@ -1,0 +1,1 @@
+"""Chapter 3's studies: pruning the sign classifiers."""

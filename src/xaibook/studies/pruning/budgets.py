@@ -1,0 +1,98 @@
+"""Prune whole sign classifiers to a MAC budget, beside Torch-Pruning's pruners."""
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import nn
+
+from xaibook.pruning import count_macs, prune
+from xaibook.pruning.compute import cut_and_repair
+from xaibook.pruning.groups import find_groups, remove
+from xaibook.studies.pruning.baselines import CRITERIA, peer_prune, with_fresh_norms
+from xaibook.studies.pruning.networks import evaluation_sets, network_inputs
+from xaibook.studies.runner import Files, Study, as_csv
+from xaibook.subjects.signs import stored
+from xaibook.subjects.signs.calibration import balanced_sample
+from xaibook.subjects.signs.network import predict, prepare
+from xaibook.subjects.signs.packs import Signs
+from xaibook.subjects.signs.splits import SignData, load_data
+
+
+def accuracy(model: nn.Module, signs: Signs) -> float:
+    """The share of these images that a model classifies rightly."""
+    return float(np.mean(predict(model, signs.images) == signs.labels))
+
+
+def contenders(
+    model: nn.Module, data: SignData, keep_macs: float, calibration: Signs
+) -> dict[str, nn.Module]:
+    """The model as each method prunes it, given the same training images.
+
+    Each peer takes the better of its two modes on the validation set, and the labels that
+    ours does without.
+    """
+    inputs, labels = prepare(calibration.images), torch.tensor(calibration.labels).long()
+    found = {"original": model, "xaibook": prune(model, inputs, keep_macs=keep_macs).model}
+    budget = int(keep_macs * count_macs(model, inputs))
+    for criterion in CRITERIA:
+        modes = [peer_prune(model, inputs, labels, budget, criterion, g) for g in (False, True)]
+        refreshed = [with_fresh_norms(mode, inputs) for mode in modes]
+        for name, choices in ((criterion, modes), (f"{criterion} + norms", refreshed)):
+            found[name] = max(choices, key=lambda choice: accuracy(choice, data.validation))
+    return found
+
+
+def _ablations(model: nn.Module, ours: nn.Module, inputs: torch.Tensor) -> dict[str, nn.Module]:
+    """Our widths, but with the channels of least L1 norm removed: with and without our repair."""
+    removals = []
+    for group in find_groups(model, inputs[:2])[0]:
+        weights = [model.get_parameter(f"{name}.weight").detach() for name in group.outputs]
+        sizes = torch.cat([w.flatten(1) for w in weights if w.ndim > 1], dim=1).abs().sum(dim=1)
+        width = len(ours.get_parameter(f"{next(iter(group.outputs))}.weight"))
+        removals.append((group, sizes.argsort()[: group.width - width]))
+    return {"l1": remove(model, removals), "l1 + repair": cut_and_repair(model, removals, inputs)}
+
+
+def compute(network: str, keep_macs: float, images: int, seed: int) -> Files:
+    """Score each method's model on each held-out set, and on each class."""
+    model, data = stored.load_network(network), load_data(stored.source_of(network))
+    calibration = balanced_sample(model, data.training, images, seed)
+    inputs = prepare(calibration.images)
+    models = contenders(model, data, keep_macs, calibration)
+    models |= _ablations(model, models["xaibook"], inputs)
+    rows = [
+        {
+            "method": method,
+            "macs": count_macs(smaller, inputs),
+            "widths": "/".join(
+                str(layer.out_channels)
+                for layer in smaller.modules()
+                if isinstance(layer, nn.Conv2d)
+            ),
+            **{name: accuracy(smaller, signs) for name, signs in evaluation_sets(data).items()},
+        }
+        for method, smaller in models.items()
+    ]
+    test = data.test
+    right = {m: predict(models[m], test.images) == test.labels for m in ("original", "xaibook")}
+    recall = pd.DataFrame(right).groupby(test.labels).mean().rename_axis("label")
+    return {"scores.csv": as_csv(pd.DataFrame(rows)), "recall.csv": as_csv(recall.reset_index())}
+
+
+_BUDGETS = {
+    **dict.fromkeys(("prystine-0", "prystine-1", "prystine-2", "residual-0"), (40, 60, 20)),
+    "drawn-0": (40,),
+}
+
+STUDY = Study(
+    name="sign-whole-network",
+    description="Prune each network to several MAC budgets, beside Torch-Pruning's pruners",
+    compute=compute,
+    units={
+        f"{network}-keep-{percent}": {"network": network, "keep_macs": percent / 100}
+        for network, budgets in _BUDGETS.items()
+        for percent in budgets
+    },
+    settings={"images": 4000, "seed": 0},
+    inputs=network_inputs,
+)

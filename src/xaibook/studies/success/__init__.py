@@ -1,0 +1,1 @@
+"""Chapter 2's studies: success probabilities in the escape room."""

@@ -1,0 +1,1 @@
+"""Chapter 1's studies: decision trees for the arena's agents."""

@@ -1,0 +1,66 @@
+"""The work behind ``xaibook train`` and ``xaibook record``."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from xaibook.core.files import atomic
+from xaibook.core.parameters import require_within
+from xaibook.studies.runner import as_csv
+from xaibook.studies.trees.policies import POLICY, load_agent, scored
+from xaibook.subjects.arena.camera import render
+from xaibook.subjects.arena.overhead import overhead
+from xaibook.subjects.arena.play import record_trajectory
+from xaibook.subjects.arena.scene import ACTIONS, CLASSES
+from xaibook.trees.recording import MAX_FRAMES, require_empty, write_recording
+
+if TYPE_CHECKING:
+    from xaibook.subjects.arena.recipe import Recipe
+
+CHECKPOINT = "checkpoint.safetensors"
+_OVERHEAD = 128
+
+
+def train(
+    recipe: "Recipe", folder: Path, device: str, episodes: int, report: Callable[[str], object]
+) -> pd.DataFrame:
+    """Train into a folder, or go on from its checkpoint. Returns the exported policy's scores."""
+    from xaibook.subjects.arena import checkpoint
+    from xaibook.subjects.arena.export import to_onnx
+    from xaibook.subjects.arena.ppo import Trainer
+
+    trainer = Trainer(recipe, device)
+    if (folder / CHECKPOINT).exists():
+        checkpoint.restore(trainer, folder / CHECKPOINT)
+        report(f"Resuming after {trainer.steps:,} steps")
+    folder.mkdir(parents=True, exist_ok=True)
+    while not trainer.finished:
+        trainer.iterate()
+        checkpoint.save(trainer, folder / CHECKPOINT)
+        steps, ended, collected, *_ = trainer.history[-1]
+        report(f"{steps:,} of {recipe.steps:,} steps: {collected} coins in {ended} episodes")
+    report(f"Scoring it on {episodes} fresh episodes")
+    files = scored(to_onnx(trainer.network), episodes) | {"curve.csv": as_csv(trainer.curve())}
+    for name in sorted(files, key=POLICY.__eq__):  # Once the policy is there, so is the rest.
+        with atomic(folder / name) as draft:
+            draft.write_bytes(files[name])
+    return pd.read_csv(folder / "scores.csv")
+
+
+def record(policy: Path, folder: Path, frames: int, seed: int, every_tick: bool = True) -> int:
+    """Let a policy play, write the recording, and return how many episodes it spans."""
+    require_within(1, MAX_FRAMES, frames=frames)
+    agent = load_agent(policy)
+    require_empty(folder)
+    played = record_trajectory(agent, frames, seed, every_tick)
+
+    def pictures() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        for state in played.states[:, None]:
+            (camera,), (mask,) = render(state, *agent.size)
+            yield camera, mask, overhead(state, _OVERHEAD, _OVERHEAD)[0]
+
+    write_recording(folder, pictures(), played.episodes, CLASSES, ACTIONS)
+    return int(played.episodes[-1]) + 1

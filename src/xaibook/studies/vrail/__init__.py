@@ -1,0 +1,1 @@
+"""Chapter 4's studies: VRAIL on Taxi."""

@@ -1,0 +1,115 @@
+"""Matching a policy's inputs to a recording's files, and reading them a batch at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from xaibook.core.errors import InputError
+from xaibook.trees.camera import Camera, cameras
+from xaibook.trees.policy import Policy
+from xaibook.trees.recording import CAMERA, MASK, Recording
+
+_PIXELS_AT_ONCE = 2**19
+
+Source = Callable[[np.ndarray], np.ndarray]
+"""From places in the recording to one input's values there."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some frames: uint8 RGB pictures and masks, and all of the policy's inputs."""
+
+    pictures: np.ndarray
+    masks: np.ndarray
+    inputs: dict[str, np.ndarray]
+
+
+class FrameLoader:
+    """A recording, as one policy reads it. ``camera`` is the input that the masks describe."""
+
+    def __init__(self, policy: Policy, recording: Recording) -> None:
+        if not policy.branches:
+            raise InputError(
+                f"{policy.path} has no discrete branch, only {policy.continuous} continuous "
+                "actions. The trees explain choices among discrete actions."
+            )
+        if not (visual := cameras(policy)):
+            raise InputError(
+                f"{policy.path} has no camera: its inputs are {policy.inputs}. "
+                "The trees explain a policy that acts on pictures."
+            )
+        self.policy, self.recording = policy, recording
+        found = {name: self._source(name, shape) for name, shape in policy.inputs.items()}
+        self._sources = {name: source for name, source in found.items() if source}
+        # NNNNNN_i.png is for the first plain camera that has no files under its own name.
+        plain = [eye for eye in visual if eye.name not in self._sources and eye.channels in (1, 3)]
+        self.camera = (plain or visual)[0]
+        shown = {self.camera.name} if plain else set()
+        if missing := [name for name in found if name not in self._sources.keys() | shown]:
+            wanted = "; ".join(
+                f"{name} {policy.inputs[name]}, as {self._files(name)}" for name in missing
+            )
+            raise InputError(
+                f"{policy.path} needs more inputs than {recording.folder} has. Add {wanted}."
+            )
+
+    def batches(self, rows: np.ndarray) -> Iterator[Batch]:
+        """The frames at these places in the recording."""
+        camera, read = self.camera, self.recording.pictures
+        size = max(1, min(self.policy.capacity, _PIXELS_AT_ONCE // math.prod(camera.size)))
+        for start in range(0, len(rows), size):
+            part = rows[start : start + size]
+            pictures = read(CAMERA, part, camera.size, f"the policy's camera {camera.name} is")
+            masks = read(MASK, part, camera.size, "a mask must match its camera frame, which is")
+            inputs = {name: source(part) for name, source in self._sources.items()}
+            yield Batch(pictures, masks, {camera.name: camera.preprocess(pictures)} | inputs)
+
+    def _files(self, name: str) -> str:
+        shape, stem = self.policy.inputs[name], _stem(name)
+        if len(shape) != 3:
+            columns = f"frame and {stem}_0 to {stem}_{math.prod(shape) - 1}"
+            return f"{stem}.npy with a row for each frame, or {stem}.csv with the columns {columns}"
+        pictures = f", or NNNNNN_{stem}.png" if Camera(name, shape).channels in (1, 3) else ""
+        return f"{stem}.npy with a row for each frame{pictures}"
+
+    def _source(self, name: str, shape: tuple[int, ...]) -> Source | None:
+        recording, stem = self.recording, _stem(name)
+        if path := recording.file(f"{stem}.npy"):
+            return partial(_from_array, path, (len(recording), *shape))
+        if path := recording.file(f"{stem}.csv"):
+            columns = [f"{stem}_{i}" for i in range(math.prod(shape))]
+            values = [[row.number(c) for c in columns] for row in recording.table(path, columns)]
+            return np.array(values, np.float32).reshape(-1, *shape).__getitem__
+        camera = Camera(name, shape)
+        if len(shape) == 3 and camera.channels in (1, 3) and recording.has(stem):
+            recording.require(stem, f"picture from {name}")
+            why = f"the policy's camera {name} is"
+            return lambda rows: camera.preprocess(recording.pictures(stem, rows, camera.size, why))
+        return None
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(":0")  # TensorFlow's port, which Windows forbids in a file's name.
+
+
+def _from_array(path: Path, shape: tuple[int, ...], rows: np.ndarray) -> np.ndarray:
+    """Mapped anew for each batch, so that what was read does not stay in memory."""
+    try:
+        array = np.lib.format.open_memmap(path, mode="r")
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{path} is not a whole array of numbers from numpy.save.") from error
+    wanted, given = ([n for n in s[1:] if n > 1] for s in (shape, array.shape))
+    if array.shape[:1] != shape[:1] or wanted != given or array.dtype.kind not in "fiub":
+        raise InputError(
+            f"{path} holds {array.dtype} {array.shape}. It needs numbers of shape {shape}."
+        )
+    values = np.array(array[rows], np.float32).reshape(len(rows), *shape[1:])
+    if not np.isfinite(values).all():
+        raise InputError(f"{path} has NaN or infinity. Give a number for every frame.")
+    if len(shape) == 4 and array.dtype == np.uint8 and values.max() > 1:
+        raise InputError(f"{path} has pixels up to 255. The policy takes 0 to 1: divide by 255.")
+    return values

@@ -1,0 +1,164 @@
+"""The two-stage loop: learn with shaped rewards, fit the potential, and go round again."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xaibook.core.errors import InputError
+from xaibook.core.parameters import require_within
+from xaibook.vrail.features import Features, distinct
+from xaibook.vrail.learner import Learner, Shaper
+from xaibook.vrail.potential import MAX_QUADRATIC_FEATURES, Potential, fit
+from xaibook.vrail.report import Run
+from xaibook.vrail.settings import Settings
+
+FIT_STATES = 10_000
+MAX_REMEMBERED = 100_000_000
+
+
+def train(
+    environment: Any,
+    features: Callable[[Any], Any],
+    settings: Settings | None = None,
+    *,
+    seed: int = 0,
+    frozen: Callable[[np.ndarray], np.ndarray] | None = None,
+    compiled: bool = False,
+) -> Run:
+    """Train an agent on rewards shaped by a potential Φ, and fit Φ to its values each cycle.
+
+    ``environment`` is a Gymnasium environment with discrete actions. ``features`` turns one
+    observation into a dict from names to numbers, or a list of numbers. The learner and the
+    potential both see only these.
+
+    ``frozen`` shapes the rewards in place of the fitted potential. It takes an array of (state,
+    feature) and gives one number a state, as an earlier run's ``potential`` does.
+
+    ``compiled`` runs the same DQN in numba, far faster. It plays from the table ``P`` that
+    Gymnasium's toy-text environments have, and never calls ``step``.
+    """
+    settings = settings or Settings()
+    if not isinstance(settings, Settings):
+        raise InputError(f"settings must be a Settings, such as Settings(cycles=5): {settings!r}")
+    require_within(0, 2**32, seed=seed)
+    _require_discrete(environment)
+    read = Features(features, environment.reset(seed=int(seed))[0])
+    if settings.memory * len(read.names) > MAX_REMEMBERED:
+        raise InputError(
+            f"A memory of {settings.memory:,} steps with {len(read.names):,} features is more than "
+            f"{MAX_REMEMBERED:,} numbers. Lower memory, or give fewer features."
+        )
+    learning, sampling = np.random.default_rng(int(seed)).spawn(2)
+    potential = flat = _flat_potential(settings, len(read.names))
+    if frozen is not None and not settings.shaping:
+        raise InputError("A frozen potential does nothing with shaping=False. Leave one out.")
+    fixed = _checked(frozen) if frozen is not None else None if settings.shaping else flat
+    learner = _learner(settings, compiled)(environment, read, settings, learning)
+
+    early = settings.fit_on == "older" and settings.form == "linear"
+    rolling = 5 if settings.fit_on == "older" and settings.form == "quadratic" else 1
+    settling = settings.handover and fixed is None
+    samples: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=rolling)
+    played: list[tuple[float, int]] = []
+    potentials = []
+    for _ in range(settings.cycles):
+        shaper = fixed or potential
+        learner.shape(shaper)
+        for episode in range(settings.episodes):
+            epsilon = max(settings.epsilon_decay ** len(played), settings.least_epsilon)
+            played.append(learner.play(epsilon))
+            last = episode == settings.episodes - 1
+            # After a handover, the network needs time to learn its new values before it is copied.
+            if last or (episode % settings.refresh == 0 and not (settling and episode == 0)):
+                learner.refresh()
+            if episode == 0 if early else last:
+                states = learner.sample_states(FIT_STATES // rolling, sampling)
+                values = learner.q(states).max(1)
+                _require_finite(values, played)
+                samples.append((states, values + shaper(states) * (settings.fit_to == "unshaped")))
+        states, values = (np.concatenate(parts) for parts in zip(*samples, strict=True))
+        potential = fit(potential, states, values, settings.solver)
+        potentials.append(potential)
+
+    seen, which = distinct(states)
+    return Run(
+        episodes=pd.DataFrame(played, columns=["return", "steps"]).rename_axis("episode"),
+        _potentials=potentials,
+        _states=seen,
+        _visits=np.bincount(which),
+        _features=read,
+        _q=lambda states: learner.q(states) + shaper(states)[:, None],
+    )
+
+
+def _require_discrete(environment: Any) -> None:
+    from gymnasium.spaces import Discrete
+
+    if not hasattr(environment, "action_space"):
+        raise InputError(f"{environment!r:.60} is not an environment. Use gymnasium.make(name).")
+    space = environment.action_space
+    if not isinstance(space, Discrete) or space.start != 0:
+        raise InputError(
+            f"The actions are {space}, and VRAIL needs Discrete(n), counted from 0. Wrap the "
+            "environment in a gymnasium.ActionWrapper that offers a few fixed actions."
+        )
+
+
+def _require_finite(values: np.ndarray, played: list[tuple[float, int]]) -> None:
+    if not np.isfinite([total for total, _ in played]).all():
+        raise InputError("The environment gave a reward that is not a finite number.")
+    if not np.isfinite(values).all():
+        raise InputError(
+            f"The values overflowed within {len(played):,} episodes. "
+            "Scale the features and rewards to about 1, or lower learning_rate."
+        )
+
+
+def _flat_potential(settings: Settings, features: int) -> Potential:
+    if settings.form == "linear":
+        return Potential(np.zeros(features))
+    if features > MAX_QUADRATIC_FEATURES:
+        raise InputError(
+            f"A quadratic potential takes up to {MAX_QUADRATIC_FEATURES} features, and there are "
+            f'{features}. Give fewer, or use form="linear".'
+        )
+    return Potential(np.zeros((features, features)))
+
+
+def _checked(frozen: Shaper) -> Shaper:
+    def potential(states: np.ndarray) -> np.ndarray:
+        advice = (
+            f"frozen must be a function that takes an array of (state, {states.shape[1]} features) "
+            "and gives one finite number a state."
+        )
+        try:
+            phi = np.asarray(frozen(states), float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{advice} It failed with: {error}") from error
+        if phi.shape != (len(states),) or not np.isfinite(phi).all():
+            raise InputError(f"{advice} For {len(states)} states it gave {phi!r:.60}.")
+        return phi
+
+    return potential
+
+
+def _learner(settings: Settings, compiled: bool) -> Callable[..., Learner]:
+    """The learner's class. Only now is torch or numba imported."""
+    if settings.learner != "dqn":
+        if compiled:
+            raise InputError(
+                f"Only the DQN is compiled. Use compiled=False for {settings.learner}."
+            )
+        from xaibook.vrail.tabular import Tabular
+
+        return Tabular
+    if compiled:
+        from xaibook.vrail.compiled import CompiledDQN
+
+        return CompiledDQN
+    from xaibook.vrail.dqn import DQN
+
+    return DQN
