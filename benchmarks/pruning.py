@@ -22,9 +22,9 @@ from xaibook.pruning import count_macs, prune
 from xaibook.pruning.latency import milliseconds
 from xaibook.pruning.storage import export_onnx
 from xaibook.studies.pruning.budgets import STUDY, accuracy, contenders
+from xaibook.studies.pruning.calibration import calibration_signs
 from xaibook.studies.pruning.networks import evaluation_sets
 from xaibook.subjects.signs import stored
-from xaibook.subjects.signs.calibration import balanced_sample
 from xaibook.subjects.signs.network import prepare
 from xaibook.subjects.signs.splits import load_data
 
@@ -43,7 +43,7 @@ def compare(network: str, keep_macs: float, rounds: int) -> pd.DataFrame:
     """Each method's MACs, accuracy and speed on 64 images, as against the unpruned network's."""
     data = load_data(stored.source_of(network))
     model = stored.load_network(network)
-    calibration = balanced_sample(
+    calibration = calibration_signs(
         model, data.training, STUDY.settings["images"], STUDY.settings["seed"]
     )
     inputs = prepare(calibration.images)

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -19,9 +20,13 @@ HAS_REAL_DATA = all(dataset.files() for dataset in DATASETS)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a costly fixture go to one worker: the built book's, and each file's."""
+    """Give each test its tier, and send those that share a costly fixture to one worker."""
     for item in items:
-        group = "book" if "built_book" in item.fixturenames else item.path.stem
+        if {"browser", "hub", "real_data", "trainer"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.full)
+        if "built_book" in item.fixturenames:
+            item.add_marker(pytest.mark.notebooks)
+        group = "book" if "built_book" in item.fixturenames else str(item.path.relative_to(item.config.rootpath))
         item.add_marker(pytest.mark.xdist_group(group))
 
 
@@ -70,6 +75,19 @@ def trainer():
     return programs
 
 
+@pytest.fixture(scope="session")
+def wait_for():
+    """Wait until a condition holds, and fail after two minutes."""
+
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    return wait
+
+
 @pytest.fixture
 def xaibook(capsys):
     """Run the command in this process, and return its exit code and output."""
@@ -115,6 +133,19 @@ def page(browser):
     page.on("console", lambda message: message.type == "error" and note(message.text))
     yield page
     context.close()
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    """Open a widget by itself in the tab."""
+    from xaibook.core.report.sections import as_page
+
+    def run(widget):
+        (tmp_path / "widget.html").write_text(as_page("Widget", [widget.html()]), "utf-8")
+        page.goto((tmp_path / "widget.html").as_uri())
+
+    yield run
+    assert not page.faults
 
 
 @pytest.fixture(scope="session")

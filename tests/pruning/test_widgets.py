@@ -16,15 +16,10 @@ def layer(classifier, inputs):
     return LastLayer(classifier, inputs, "5")
 
 
-def visit(page, widget, tmp_path):
-    widget.save_html(tmp_path / "page.html", MARKUP, MARKUP)
-    page.goto((tmp_path / "page.html").as_uri())
-
-
-def test_the_lab_shows_the_cut_models_accuracy(page, layer, classifier, inputs, tmp_path):
+def test_the_lab_shows_the_cut_models_accuracy(page, layer, classifier, inputs, show):
     labels = classifier(inputs).argmax(dim=1).numpy()
     lab = PruningLab(layer, inputs, labels, [MARKUP] * 4, dict(enumerate(PICTURES)))
-    visit(page, lab, tmp_path)
+    show(lab)
     for ranking, repair, removed in [("l1", "mean", 9), ("greedy", "least squares", 14)]:
         page.select_option("[name=ranking]", ranking)
         page.select_option("[name=repair]", repair)
@@ -35,11 +30,10 @@ def test_the_lab_shows_the_cut_models_accuracy(page, layer, classifier, inputs, 
         expect(page.locator(".xw-readout b")).to_have_text(shown)
     expect(page.locator(".xw-bars")).to_contain_text(MARKUP)
     expect(page.locator("#loose")).to_have_count(0)
-    assert not page.faults
 
 
-def test_the_browser_shows_each_kernels_coefficient(page, layer, inputs, tmp_path):
-    visit(page, KernelBrowser(layer, inputs[:4], PICTURES, list("abcd")), tmp_path)
+def test_the_browser_shows_each_kernels_coefficient(page, layer, inputs, show):
+    show(KernelBrowser(layer, inputs[:4], PICTURES, list("abcd")))
     page.get_by_role("button", name="c").click()
     unchanged = involvement(layer.maps(inputs[2:3]))[0]
     assert 0 < unchanged.sum() < 16
@@ -51,4 +45,3 @@ def test_the_browser_shows_each_kernels_coefficient(page, layer, inputs, tmp_pat
     before = page.locator("canvas").screenshot()
     page.check("[name=masked]")
     assert page.locator("canvas").screenshot() != before
-    assert not page.faults

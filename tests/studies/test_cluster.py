@@ -5,7 +5,6 @@ import os
 import pickle
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -19,14 +18,6 @@ REPRODUCE = ["reproduce", "summary-trials", "-p", "tables", "4"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
-def wait_for(condition):
-    for _ in range(2400):
-        if condition():
-            return
-        time.sleep(0.05)
-    raise TimeoutError
-
-
 def stored(results):
     """Each unit's checksums, and when it was written."""
     units = stored_units("summary-trials", results)
@@ -37,7 +28,7 @@ def stored(results):
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def cluster(tmp_path, wait_for):
     with ExitStack() as stack:
 
         def start(name, *command):
@@ -60,7 +51,9 @@ def cluster(tmp_path):
         yield SimpleNamespace(address=address, scheduler=scheduler, start=start, worker=worker)
 
 
-def test_killing_the_client_and_then_a_worker_loses_and_changes_nothing(xaibook, cluster, tmp_path):
+def test_killing_the_client_and_then_a_worker_loses_and_changes_nothing(
+    xaibook, cluster, tmp_path, wait_for
+):
     first, _ = cluster.worker("first"), cluster.worker("second")
     with Client(cluster.address) as client:
         client.wait_for_workers(2, timeout=120)
@@ -92,7 +85,7 @@ def test_killing_the_client_and_then_a_worker_loses_and_changes_nothing(xaibook,
 
 
 def test_a_worker_without_the_data_and_a_lost_scheduler_are_named(
-    xaibook, cluster, real_data, tmp_path
+    xaibook, cluster, real_data, tmp_path, wait_for
 ):
     worker = cluster.worker("bare")
     run = xaibook("reproduce", "sea-summaries", "--scheduler", cluster.address, "--out", tmp_path)

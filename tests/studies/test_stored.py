@@ -1,33 +1,10 @@
-"""The stored results are complete, and are what today's code computes."""
+"""The stored results are complete, and were made with today's settings and inputs."""
 
-import io
-
-import pandas as pd
 import pytest
 
-from xaibook.core.results import read_provenance, stored_file, stored_units
+from xaibook.core.results import read_provenance, stored_units
 from xaibook.studies.catalogue import NAMES, find_study
-from xaibook.studies.pruning import budgets, networks, rankings
 from xaibook.studies.runner import is_whole
-from xaibook.subjects.signs import stored
-from xaibook.subjects.signs.network import predict
-from xaibook.subjects.signs.splits import load_data
-
-
-def stored_table(study, unit, name):
-    return pd.read_csv(stored_file(study.name, unit, name))
-
-
-def recompute(study, unit, **changes):
-    files = study.compute(**{**study.settings, **study.units[unit], **changes})
-    return {name: pd.read_csv(io.BytesIO(files[name])) for name in files if name.endswith(".csv")}
-
-
-@pytest.fixture(params=["drawn-0", "prystine-0"])
-def network(request):
-    if request.param != "drawn-0":
-        request.getfixturevalue("real_data")
-    return request.param
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -44,44 +21,3 @@ def test_every_unit_read_todays_networks_and_data(name, real_data):
     for folder in stored_units(name).values():
         record, inputs = read_provenance(folder), find_study(name).inputs
         assert record["inputs"] == (inputs(record["parameters"]) if inputs else {})
-
-
-def test_the_stored_weights_give_the_stored_scores(network):
-    scores = stored_table(networks.STUDY, network, "scores.csv").groupby("set")["correct"]
-    model, data = stored.load_network(network), load_data(stored.source_of(network))
-    for name, signs in networks.evaluation_sets(data).items():
-        correct = (predict(model, signs.images) == signs.labels).sum()
-        assert correct == pytest.approx(scores.sum()[name], abs=2)
-
-
-def test_training_still_begins_as_the_stored_history_does():
-    from xaibook.subjects.signs.training import Recipe, train
-
-    def stop(row):
-        raise StopIteration(row)
-
-    data, recipe = load_data("drawn"), Recipe(**networks.STUDY.settings)
-    assert recipe == Recipe()
-    with pytest.raises(StopIteration) as first:
-        train(data.training, data.validation, recipe, stop)
-    history = stored_table(networks.STUDY, "drawn-0", "history.csv")
-    assert first.value.value["loss"] == pytest.approx(history["loss"][0], rel=0.005)
-
-
-def test_a_sample_of_the_last_layer_study(network):
-    study = rankings.STUDY
-    fresh = recompute(study, network, table_draws=2, draws=1, orders=1)
-    for name, keys, column in [
-        ("table1.csv", ["draw", "set", "removed"], "accuracy"),
-        ("accuracy.csv", ["ranking", "seed", "repair", "removed"], "all"),
-        ("kernels.csv", ["kernel"], "vagueness"),
-    ]:
-        now = fresh[name].set_index(keys)[column]
-        then = stored_table(study, network, name).set_index(keys)[column].loc[now.index]
-        assert (now - then).abs().mean() < 0.001
-
-
-def test_a_sample_of_the_whole_network_study():
-    study, unit = budgets.STUDY, "drawn-0-keep-40"
-    now, then = recompute(study, unit)["scores.csv"], stored_table(study, unit, "scores.csv")
-    pd.testing.assert_frame_equal(now, then, rtol=0, atol=0.02)

@@ -24,7 +24,7 @@ def test_counts_worked_by_hand(log):
     assert counts(estimate(log)) == door | {("hall", "go"): (2, 4), ("hall", "wait"): (1, 2)}
     every = estimate(log, every_visit=True)
     assert counts(every) == door | {("hall", "go"): (2, 5), ("hall", "wait"): (2, 3)}
-    assert "too narrow" in str(every)
+    assert "too narrow" in every.notes[0]
     first = every.pairs.iloc[0]
     assert (first.low, first.high) == pytest.approx(binomtest(2, 3).proportion_ci(method="wilson"))
 

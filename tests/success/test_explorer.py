@@ -7,15 +7,10 @@ from xaibook.success import estimate
 
 
 @pytest.fixture
-def show(page, tmp_path):
-    def run(widget):
-        widget.save_html(tmp_path / "widget.html", "Widget")
-        page.set_viewport_size({"width": 375, "height": 700})
-        page.goto((tmp_path / "widget.html").as_uri())
-
-    yield run
+def show(page, show):
+    page.set_viewport_size({"width": 375, "height": 700})
+    yield show
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert not page.faults
 
 
 def test_the_room_is_explored_by_mouse_and_keyboard(page, show):

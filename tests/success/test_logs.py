@@ -134,7 +134,7 @@ def test_a_bad_log_is_refused_with_its_line(read, rows, message):
 def test_a_missing_column_is_named_and_the_log_is_not_overwritten(read, log, tmp_path):
     assert "Did you mean 'actions'" in read(csv(log.rename(columns={"action": "actions"}))).stderr
     assert "'subtask' is not used" in read(csv(log.assign(subtask=1))).stdout
-    assert "is the log" in read(csv(log), "--html", tmp_path / "log.csv").stderr
+    assert "is an input" in read(csv(log), "--html", tmp_path / "log.csv").stderr
 
 
 def test_the_command_needs_no_extra(log, tmp_path):

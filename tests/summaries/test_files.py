@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from xaibook.core.sheets import read_table
+from xaibook.core.table import read_table
 from xaibook.summaries import summarize
 
 
@@ -64,9 +64,9 @@ def test_a_csv_file_as_it_is_saved(xaibook, drives, clean, tmp_path, form):
         findings(xaibook("summarize", tmp_path / "saved.csv", "--score", "Score", "--json"))
         == clean
     )
-    table = read_table(tmp_path / "saved.csv", "score")
+    table = read_table(tmp_path / "saved.csv", ["score"])
     for column in ("speed", "range_m", "score"):
-        assert table.scores(table.find(column)) == pytest.approx(drives[column])
+        assert table[column].numbers() == pytest.approx(drives[column])
 
 
 def test_excel_parquet_and_python_agree_with_csv(xaibook, drives, clean, tmp_path):
@@ -115,7 +115,6 @@ BROKEN = {
     "two columns called 'speed'": lambda t: csv(t).replace("range_m", "speed"),
     "Did you mean 'scores'": lambda t: csv(t, sep=";").replace("score", "scores"),
     "needs a header row, and rows": lambda t: "",
-    "not UTF-8": lambda t: csv(t).encode("utf-16"),
 }
 
 

@@ -122,7 +122,7 @@ def test_control_characters_reach_neither_the_terminal_nor_the_xml(xaibook, driv
     run = xaibook(
         "summarize", tmp_path / "t.csv", "--score", "score", "--gexf", tmp_path / "g.gexf"
     )
-    assert "\ufffd[2Jfog" in run.stdout
+    assert r"\x1b[2Jfog" in run.stdout
     assert len(networkx.read_gexf(tmp_path / "g.gexf")) > 50
 
 

@@ -1,19 +1,8 @@
-import pytest
 from playwright.sync_api import expect
 
 from xaibook.studies.summaries.drone_sweep import stored_frames
 from xaibook.subjects.drone.grid import USER_A, USER_B, VOCABULARY
 from xaibook.summaries import protoforms, summarize
-
-
-@pytest.fixture
-def show(page, tmp_path):
-    def run(widget):
-        widget.save_html(tmp_path / "widget.html", "Widget")
-        page.goto((tmp_path / "widget.html").as_uri())
-
-    yield run
-    assert not page.faults
 
 
 def test_the_sliders_rank_as_python_does(page, show):

@@ -52,7 +52,8 @@ def load_signs(source: str, network: str, test_images: int = 0) -> tuple[SignDat
     if test_images:
         data = dataclasses.replace(data, test=data.test.sample(test_images))
     if data.source == "gtsrb":
-        aside("Data", f"This page ran on the GTSRB photographs, with our stored network `{name}`.")
+        ran = f"This page ran on the GTSRB photographs, with our stored network `{name}`."
+        aside("Data", " ".join([ran, *data.notes]))
     else:
         aside(
             "Stand-in data",

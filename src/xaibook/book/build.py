@@ -13,7 +13,8 @@ from xaibook.book.render import render
 from xaibook.core.datasets import data_folder
 from xaibook.core.errors import InputError, RunError
 from xaibook.core.files import write_text
-from xaibook.core.workers import local_pool, use_one_thread
+from xaibook.core.progress import progress, track
+from xaibook.core.workers import local_pool
 from xaibook.subjects.sources import DATASETS
 
 _MAX_WORKERS = 4
@@ -29,7 +30,6 @@ def _is_current(output: Path, key: str) -> bool:
 
 
 def _run(source: Path, target: Path, values: Mapping[str, Any], key: str) -> float:
-    use_one_thread()
     start = time.monotonic()
     _stamp(target).unlink(missing_ok=True)
     notebook.execute(source, target, values)
@@ -56,7 +56,7 @@ def _execute_changed(
     failures = []
     with local_pool(min(os.cpu_count() or 1, _MAX_WORKERS)) as pool:
         running = {pool.submit(_run, *job): name for name, job in jobs.items()}
-        for count, future in enumerate(as_completed(running), start=1):
+        for count, future in enumerate(track(as_completed(running), "Notebooks", len(jobs)), 1):
             try:
                 outcome = f"{future.result():.0f} s"
             except (InputError, RunError) as error:
@@ -69,6 +69,7 @@ def _execute_changed(
     return keys
 
 
+@progress("Building")
 def build(
     project: Path,
     out: Path,

@@ -16,6 +16,7 @@ from xaibook.core.datasets import data_folder
 from xaibook.core.errors import InputError, RunError, unknown
 from xaibook.core.files import atomic
 from xaibook.core.parameters import parse_overrides
+from xaibook.core.progress import hide_progress
 
 PROFILES = ("book", "quick")
 _LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -92,13 +93,14 @@ def execute(path: Path, target: Path, values: Mapping[str, Any]) -> None:
     from nbclient.exceptions import DeadKernelError
     from traitlets.config import Config
 
+    hide_progress()  # The executed copy would keep a bar that has no kernel.
     os.environ["XAIBOOK_DATA"] = str(data_folder())  # The kernel starts in another folder.
     for name in ("papermill", "blib2to3"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         with TemporaryDirectory() as scratch:
             executed = papermill.execute_notebook(
-                path.resolve(),
+                re.sub("[{}]", r"\g<0>\g<0>", str(path.resolve())),  # It takes a template.
                 None,
                 dict(values),
                 kernel_name="python3",

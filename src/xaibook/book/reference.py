@@ -3,6 +3,8 @@
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from xaibook.core.progress import hide_progress
+
 
 def _signature(app: Any, kind: str, name: str, thing: Any, *_: Any) -> tuple[str, None] | None:
     """A result with private parts is made by a function, so do not show how to construct it."""
@@ -13,6 +15,7 @@ def _signature(app: Any, kind: str, name: str, thing: Any, *_: Any) -> tuple[str
 
 def setup(app: Any) -> dict[str, bool]:
     """Called by Sphinx."""
+    hide_progress()  # For a plain `jupyter-book build`, which runs the notebooks itself.
     app.setup_extension("sphinx.ext.autodoc")
     app.setup_extension("sphinx.ext.napoleon")
     app.connect("autodoc-process-signature", _signature)

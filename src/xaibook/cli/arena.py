@@ -1,13 +1,15 @@
 """``xaibook train`` and ``xaibook record``."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from xaibook.cli.options import AsJson, Parameters, parameter_pairs, policy_file, progress
+from xaibook.cli.options import AsJson, Parameters, parameter_pairs, policy_file
+from xaibook.cli.output import print_report
+from xaibook.core.files import require_outputs, require_writable_folder
+from xaibook.core.progress import log
 
 
 def train(
@@ -32,18 +34,9 @@ def train(
     chosen = {"encoder": encoder, "resolution": resolution, "reward": reward}
     settings: dict[str, Any] = asdict(Recipe()) | chosen | {"steps": steps, "seed": seed}
     recipe = Recipe(**settings | parse_overrides(parameter_pairs(parameters), settings))
-    scores = commands.train(recipe, out, device, episodes, progress).to_dict("records")
-    document = {"policy": str(out / "policy.onnx"), "recipe": asdict(recipe), "scores": scores}
-    lines = [
-        f"With {row['actions']} actions: {row['collected']} coins in {row['episodes']} episodes, "
-        f"of {row['mean_decisions']:.0f} decisions on average"
-        for row in scores
-    ]
-    typer.echo(
-        json.dumps(document, indent=2)
-        if as_json
-        else "\n".join([*lines, f"Wrote {document['policy']}"])
-    )
+    require_writable_folder(out)
+    trained = commands.train(recipe, out, device, episodes, log)
+    print_report(trained, as_json, policy=out / "policy.onnx")
 
 
 def record(
@@ -63,6 +56,7 @@ def record(
     """Let an agent play in the arena, and record its camera, class masks and overhead view."""
     from xaibook.studies.trees import commands
 
+    require_outputs([out])
     episodes = commands.record(policy_file(model), out, frames, seed, every_tick)
     played = f"{episodes:,} episode{'s' * (episodes != 1)}"
     typer.echo(f"Wrote {frames:,} frame{'s' * (frames != 1)} from {played} to {out}")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from xaibook.cli.options import Parameters, parameter_pairs, progress
-from xaibook.core.errors import InputError
-from xaibook.core.files import project_folder
+from xaibook.cli.options import Parameters, parameter_pairs
+from xaibook.core.files import project_folder, require_outputs, require_writable_folder
+from xaibook.core.progress import log, progress
 
 Profile = Annotated[
     str,
@@ -27,7 +27,8 @@ def build(
     """Run the notebooks that have changed, and render the book."""
     from xaibook.book.build import build as build_book
 
-    typer.echo(build_book(project_folder(), out.resolve(), chapters or (), profile, progress))
+    require_writable_folder(out)
+    typer.echo(build_book(project_folder(), out.resolve(), chapters or (), profile, log))
 
 
 def run(
@@ -48,10 +49,8 @@ def run(
         notebook = project_folder() / notebook
     values = notebooks.parameters(notebook, profile, parameter_pairs(parameters))
     target = out or Path("_build", "runs", notebook.resolve().parent.name, notebook.name)
-    if target.resolve() == notebook.resolve():
-        raise InputError(f"--out is {notebook} itself. Give the executed copy another name.")
-    progress(
-        f"Running {notebook}" + "".join(f", {name}={value!r}" for name, value in values.items())
-    )
-    notebooks.execute(notebook, target, values)
+    require_outputs([target], [notebook])
+    log(f"Running {notebook}" + "".join(f", {name}={value!r}" for name, value in values.items()))
+    with progress("Running"):
+        notebooks.execute(notebook, target, values)
     typer.echo(target)

@@ -1,12 +1,14 @@
 """``xaibook convert``."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from xaibook.cli.options import AsJson, policy_file
+from xaibook.cli.output import print_report
+from xaibook.core.files import require_outputs
+from xaibook.core.progress import progress
 
 
 def convert(
@@ -15,13 +17,14 @@ def convert(
     as_json: AsJson = False,
 ) -> None:
     """Turn an ML-Agents policy into a differentiable Keras model, checked against onnxruntime."""
-    from xaibook.trees.policy import Policy
+    with progress("Converting"):
+        from xaibook.trees.policy import Policy
 
-    policy = Policy(policy_file(model))  # A bad file is refused before the wait for TensorFlow.
+        policy = Policy(policy_file(model))  # A bad file is refused before the wait for TensorFlow.
+        require_outputs([out], [model])
 
-    from xaibook.trees import conversion
+        from xaibook.trees import conversion
 
-    result = conversion.convert(policy)
-    result.save(out)
-    document = result.document() | {"out": str(out)}
-    typer.echo(json.dumps(document, indent=2) if as_json else f"{result}\nWrote {out}")
+        result = conversion.convert(policy)
+        result.save(out)
+    print_report(result, as_json, out=out)

@@ -1,15 +1,20 @@
 """``xaibook data``."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from xaibook.cli.options import progress
 from xaibook.core.errors import unknown
+from xaibook.core.progress import log
 
 app = typer.Typer(help="The real data sets. They are kept in $XAIBOOK_DATA.", no_args_is_help=True)
+
+
+def _notes(dataset: object) -> tuple[str, ...]:
+    from xaibook.subjects.signs.sources import GTSRB, gtsrb_notes, read
+
+    return gtsrb_notes(read(GTSRB)) if dataset is GTSRB and GTSRB.files() else ()
 
 
 @app.command("list")
@@ -23,6 +28,8 @@ def list_datasets() -> None:
         state = "present" if dataset.files() else "not fetched"
         typer.echo(f"\n{dataset.name} ({state}): {dataset.description}")
         typer.echo(f"  {dataset.credit}\n  {dataset.homepage}")
+        for note in _notes(dataset):
+            typer.echo(f"  Note: {note}")
 
 
 @app.command("fetch")
@@ -42,10 +49,10 @@ def fetch_dataset(
     if not (dataset := datasets.get(name.lower())):
         raise unknown("data set", name, datasets)
     if dataset.files() and not force:
-        progress(f"{dataset.name} is already here. Pass --force to replace it.")
+        log(f"{dataset.name} is already here. Pass --force to replace it.")
     else:
-        progress(f"Fetching {dataset.name}. {dataset.credit}")
-        fetch(dataset, source, progress=sys.stderr.isatty())
+        log(f"Fetching {dataset.name}. {dataset.credit}")
+        fetch(dataset, source)
     files = dataset.files()
     held = (
         f"{len(signs.read(dataset)):,} images"
@@ -53,3 +60,5 @@ def fetch_dataset(
         else f"{len(files)} files"
     )
     typer.echo(f"{dataset.name}: {held} in {files[0].parent}")
+    for note in _notes(dataset):
+        typer.echo(f"Note: {note}")

@@ -1,5 +1,6 @@
 """The command's entry point, where errors become messages and exit codes."""
 
+import io
 import sys
 from typing import Annotated, NoReturn
 
@@ -20,6 +21,7 @@ from xaibook.cli import (
 )
 from xaibook.cli.options import join_parameters
 from xaibook.core.errors import InputError, RunError
+from xaibook.core.text import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(book.build)
@@ -58,10 +60,16 @@ def _fail(message: str, code: int) -> NoReturn:
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input exits with 2; a failed notebook, page or unit with 1."""
     words = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a letter of a label.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(join_parameters(words), prog_name="xaibook")
-    except (InputError, OSError) as error:
+    except InputError as error:
         _fail(str(error), 2)
+    except OSError as error:
+        _fail(
+            printable(f"{error.filename}: {error.strerror}." if error.filename else str(error)), 2
+        )
     except RunError as error:
         _fail(str(error), 1)
     except ModuleNotFoundError as error:

@@ -1,4 +1,4 @@
-"""Options and output that several commands share."""
+"""Options that several commands share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -36,11 +36,6 @@ def parameter_pairs(parameters: list[str] | None) -> list[tuple[str, str]]:
             raise InputError(f"-p {name} has no value. Write -p {name} VALUE.")
         pairs.append((name, value))
     return pairs
-
-
-def progress(message: str) -> None:
-    """Tell the user what is going on, on stderr, so that stdout holds only the result."""
-    typer.echo(message, err=True)
 
 
 def policy_file(model: Path) -> Path:

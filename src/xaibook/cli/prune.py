@@ -1,13 +1,14 @@
 """``xaibook prune``."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from xaibook.cli.options import AsJson, HtmlFile, progress
-from xaibook.core.errors import InputError
+from xaibook.cli.options import AsJson, HtmlFile
+from xaibook.cli.output import print_report
+from xaibook.core.files import require_outputs
+from xaibook.core.progress import progress
 
 
 def prune(
@@ -33,21 +34,13 @@ def prune(
     html: HtmlFile = None,
 ) -> None:
     """Prune the book's sign classifier. For your own network, use xaibook.pruning.prune."""
-    from xaibook.studies.pruning.report import prune_stored, pruning_lab
-    from xaibook.subjects.signs.stored import describe, load_network
+    require_outputs([out, onnx, html])
+    with progress("Pruning"):
+        from xaibook.studies.pruning.report import prune_stored
 
-    if html and network and describe(network)["architecture"] != "prystine":
-        raise InputError(
-            f"--html shows the paper's method, which needs a global max-pool, and {network} has "
-            "none. Leave --html out, or choose a PRYSTINE network."
-        )
-    report = prune_stored(network, keep_macs, images, seed, progress)
-    if out:
-        report.pruned.save(out)
-    if onnx:
-        report.pruned.export_onnx(onnx)
-    if html:
-        summary = f"{report}\n\nBelow, for comparison: pruning only the last convolution."
-        lab = pruning_lab(load_network(report.network), report.data, seed)
-        lab.save_html(html, "Pruning the sign classifier", summary)
-    typer.echo(json.dumps(report.document(), indent=2) if as_json else report)
+        report = prune_stored(network, keep_macs, images, seed)
+        if out:
+            report.pruned.save(out)
+        if onnx:
+            report.pruned.export_onnx(onnx)
+    print_report(report, as_json, html)

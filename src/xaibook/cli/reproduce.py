@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from xaibook.cli.options import Parameters, parameter_pairs, progress
+from xaibook.cli.options import Parameters, parameter_pairs
 from xaibook.core.errors import InputError
+from xaibook.core.progress import log
 
 
 def reproduce(
@@ -40,8 +41,8 @@ def reproduce(
     if scheduler and workers:
         raise InputError("--workers is for this machine. Leave it out, or leave out --scheduler.")
     chosen, pairs = find_study(study), parameter_pairs(parameters)
-    with cluster_pool(scheduler, progress) if scheduler else local_pool(workers) as pool:
-        computed = run_study(chosen, out, pool, pairs, only or (), progress)
+    with cluster_pool(scheduler, log) if scheduler else local_pool(workers) as pool:
+        computed = run_study(chosen, out, pool, pairs, only or (), log)
     if not computed:
-        progress("Nothing to do. To compute the study afresh, give another folder with --out.")
+        log("Nothing to do. To compute the study afresh, give another folder with --out.")
     typer.echo(out / study)

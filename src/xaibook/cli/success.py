@@ -1,20 +1,20 @@
 """``xaibook success``."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from xaibook.cli.options import AsJson, HtmlFile
-from xaibook.core.errors import InputError
+from xaibook.cli.output import print_report
+from xaibook.core.files import require_outputs
 
 
 def success(
     log: Annotated[
         Path,
         typer.Argument(
-            help="CSV, Excel or Parquet, with a row for each step: episode, state, action, "
+            help="A table with a row for each step: episode (or done), state, action, "
             "success, and optionally task."
         ),
     ],
@@ -41,15 +41,9 @@ def success(
 ) -> None:
     """Give each action's chance of success in each state, from a log of episodes."""
     from xaibook.success import estimate
-    from xaibook.success.sections import describe
 
-    if html and html.resolve() == log.resolve():
-        raise InputError(f"{html} is the log. Give the page another name.")
+    require_outputs([html], [log])
     found = estimate(
         log, every_visit=every_visit, chain=chain or (), last_row=last_row, sheet=sheet
     )
-    parts = found.pairs, found.tasks, found.overall, found.notes
-    report = describe(*parts, top, state or ())
-    if html:
-        found.widget().save_html(html, f"Chances of success in {log.name}", describe(*parts, top=0))
-    typer.echo(json.dumps(found.document()) if as_json else report)
+    print_report(found.focus(*state or (), top=top), as_json, html)

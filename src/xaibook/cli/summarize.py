@@ -1,17 +1,14 @@
 """``xaibook summarize``."""
 
-import json
-import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-from xaibook.cli.options import AsJson, HtmlFile, progress
+from xaibook.cli.options import AsJson, HtmlFile
+from xaibook.cli.output import print_report
 from xaibook.core.errors import InputError
-
-if TYPE_CHECKING:
-    from xaibook.core.frames import Table
+from xaibook.core.files import require_outputs
 
 _COCO = "A detector's results, in place of a table"
 
@@ -21,15 +18,9 @@ def _file(help: str, panel: str | None = None) -> typer.models.OptionInfo:
     return option
 
 
-def _columns(table: "Table", texts: list[str]) -> list[str]:
-    """Each text is one column, or several with commas between."""
-    whole = [[text] if text in table.frame.columns else text.split(",") for text in texts]
-    return [name.strip() for names in whole for name in names if name.strip()]
-
-
 def summarize(
     table: Annotated[
-        Path | None, typer.Argument(help="CSV, Excel or Parquet, with a row for each prediction.")
+        Path | None, typer.Argument(help="A table with a row for each prediction.")
     ] = None,
     score: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="How well each prediction went.")
@@ -72,53 +63,30 @@ def summarize(
 ) -> None:
     """Say in sentences where a model fails more often than chance allows."""
     from xaibook import summaries
-    from xaibook.core.frames import Table
-    from xaibook.core.sheets import read_table
-    from xaibook.summaries.coco import default_group
 
-    inputs = {path.resolve() for path in (table, coco_truth, coco_results) if path}
-    for output in filter(None, (write_vocabulary, gexf, html)):
-        if output.resolve() in inputs:
-            raise InputError(f"{output} is an input. Give the output another name.")
-    unused = ignore or []
+    require_outputs([write_vocabulary, gexf, html], [table, coco_truth, coco_results, vocabulary])
+    options: dict[str, Any] = {
+        "vocabulary": vocabulary,
+        "high_is_bad": high_is_bad,
+        "group": group,
+        "ignore": ignore or (),
+        "depth": depth,
+        "min_support": min_support,
+        "level": level,
+        "top": top,
+    }
     if table and score and not (coco_truth or coco_results or any_class):
-        source, noun = read_table(table, score, sheet), "rows"
+        summary = summaries.summarize(table, score, sheet=sheet, **options)
     elif coco_truth and coco_results and not (table or sheet):
-        objects = summaries.coco_objects(coco_truth, coco_results, any_class=any_class)
-        source, noun = Table.of(objects, str(coco_truth)), "objects"
-        table, score, group = coco_results, score or "confidence", group or default_group(objects)
-        unused += ["confidence", "iou"]
+        options |= {"score": score or "confidence", "any_class": any_class}
+        summary = summaries.summarize_coco(coco_truth, coco_results, **options)
     else:
         raise InputError(
             "Give either TABLE and --score COLUMN, or --coco-truth and --coco-results."
         )
-
-    summary = summaries.summarize(
-        source,
-        score,
-        vocabulary,
-        high_is_bad=high_is_bad,
-        group=group,
-        ignore=_columns(source, unused),
-        depth=depth,
-        min_support=min_support,
-        level=level,
-        top=top,
-        noun=noun,
-    )
-    document, report = summary.document(), str(summary)
-    if len(summary.statements) > 1:
-        report += "\n\n" + textwrap.fill(f"In short: {summary.paragraph()}", 76)
-    if llm and summary.statements:
-        progress(f"Asking {llm}")
-        rewrite = summary.rewrite(llm)
-        document["rewrite"] = {"model": llm, "passed": rewrite.passed, **vars(rewrite)}
-        parts = (f"The text below, by {llm}, {rewrite.verdict}", rewrite.text)
-        report += "".join(f"\n\n{textwrap.fill(part, 76)}" for part in parts)
+    summary = summary.with_rewrite(llm) if llm else summary
     if write_vocabulary:
         summary.vocabulary.save(write_vocabulary)
     if gexf:
         summary.save_gexf(gexf)
-    if html:
-        summary.widget().save_html(html, f"Where {table.name} shows failures", report)
-    typer.echo(json.dumps(document, indent=2) if as_json else report)
+    print_report(summary, as_json, html)

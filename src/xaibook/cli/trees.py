@@ -1,14 +1,15 @@
 """``xaibook trees``."""
 
-import json
 import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from xaibook.cli.options import AsJson, HtmlFile, policy_file, progress
+from xaibook.cli.options import AsJson, HtmlFile, policy_file
+from xaibook.cli.output import print_report
 from xaibook.core.errors import InputError
+from xaibook.core.files import require_outputs
 
 
 def _named_lists(flag: str, texts: list[str] | None, example: str) -> dict[str, list[str]]:
@@ -61,6 +62,7 @@ def trees(
     """Explain a visual agent with a small decision tree for each action branch."""
     from xaibook.trees import explain
 
+    require_outputs([html], [model, recording])
     colours = _named_lists("--class", classes, "wall=255,0,0")
     explanation = explain(
         policy_file(model),
@@ -72,7 +74,4 @@ def trees(
         alpha=alpha,
         threshold=threshold,
     )
-    if html:
-        progress("Computing the maps for the page")
-        explanation.widget().save_html(html, f"Decision trees for {model.name}", str(explanation))
-    typer.echo(json.dumps(explanation.document(), indent=2) if as_json else explanation)
+    print_report(explanation, as_json, html)

@@ -1,1 +1,1 @@
-"""What every chapter shares: errors, files, tables, statistics, data sets and widgets."""
+"""What every chapter shares: errors, the report, the table reader, statistics and widgets."""

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 import platformdirs
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import atomic, project_folder
+from xaibook.core.files import atomic, project_folder, require_writable
+from xaibook.core.progress import is_watched, progress
 
 MAX_UNPACKED_BYTES = 20 * 2**30
 
@@ -61,7 +62,7 @@ class DataSet:
         return sorted(data_folder().glob(self.pattern))
 
 
-def fetch(dataset: DataSet, source: Path | None = None, progress: bool = False) -> None:
+def fetch(dataset: DataSet, source: Path | None = None) -> None:
     """Download a data set, or take it from ``source``, and convert it into the data folder.
 
     ``source`` is a folder or a zip file that the user downloaded. If anything fails, the data
@@ -74,25 +75,29 @@ def fetch(dataset: DataSet, source: Path | None = None, progress: bool = False) 
         )
     if source is not None and not source.exists():
         raise InputError(f"{source} does not exist. Give --from a folder or a zip file.")
+    require_writable(data_folder() / dataset.target)
     with TemporaryDirectory(prefix="xaibook-") as scratch:
         folder = Path(scratch) / "unpacked"
         if source is None:
             for archive in dataset.archives:
                 if archive.url.endswith(".zip"):
-                    _unzip(_download(archive, Path(scratch), progress), folder)
+                    _unzip(_download(archive, Path(scratch)), folder)
                 else:
-                    _download(archive, folder, progress)
+                    _download(archive, folder)
         elif source.is_file():
             _unzip(source, folder)
         else:
             folder = source
-        with atomic(data_folder() / dataset.target) as draft:
+        with (
+            progress(f"Converting {dataset.name}"),
+            atomic(data_folder() / dataset.target) as draft,
+        ):
             dataset.convert(folder, draft)
             if source is None and dataset.verify:
                 dataset.verify(draft)
 
 
-def _download(archive: Archive, folder: Path, progress: bool) -> Path:
+def _download(archive: Archive, folder: Path) -> Path:
     import pooch
     import requests
 
@@ -100,7 +105,7 @@ def _download(archive: Archive, folder: Path, progress: bool) -> Path:
     name = archive.url.rsplit("/", 1)[-1]
     try:
         return Path(
-            pooch.retrieve(archive.url, archive.checksum, name, folder, progressbar=progress)
+            pooch.retrieve(archive.url, archive.checksum, name, folder, progressbar=is_watched())
         )
     except requests.HTTPError as error:
         cause = f"the server answered {str(error).partition(' for url')[0]}"

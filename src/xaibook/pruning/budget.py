@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from xaibook.pruning.groups import Group
-from xaibook.pruning.layers import layer_macs
+from xaibook.pruning.macs import layer_macs
 
 
 class MacCounter:

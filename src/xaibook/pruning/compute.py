@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from xaibook.core.errors import InputError
+from xaibook.core.progress import progress as progress_bar
+from xaibook.core.progress import track
 from xaibook.pruning import sensitivity
 from xaibook.pruning.activations import affine_layer, grams, repair_layer
 from xaibook.pruning.budget import MacCounter, allowed_widths, choose_widths
@@ -22,7 +24,7 @@ from xaibook.pruning.groups import (
     remove,
 )
 from xaibook.pruning.intake import Calibration, as_tensor, working_copy
-from xaibook.pruning.layers import layer_macs
+from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.report import Pruned
 
 _PROBE_INPUTS = 500
@@ -65,7 +67,7 @@ def cut_and_repair(
     smaller, kept = remove(original, removals), kept_channels(original, removals)
     readers = {name for group, _ in removals for name in group.inputs}
     changed = False
-    for name in layer_macs(original, inputs):
+    for name in track(layer_macs(original, inputs), "Repairing layers"):
         changed = changed or "inputs" in kept.get(name, {})
         if changed and name in readers:
             progress(f"Repairing {name}")
@@ -86,6 +88,7 @@ def _describe(original: nn.Module, smaller: nn.Module, example: Tensor) -> pd.Da
     return table[["width_before", "width_after", "macs_before", "macs_after"]]
 
 
+@progress_bar("Pruning")
 @torch.inference_mode(False)
 def prune(
     model: nn.Module,
@@ -113,6 +116,12 @@ def prune(
 
     Raises:
         InputError: If the budget is out of reach, or the model or the data cannot be used.
+
+    Example:
+        >>> model = nn.Sequential(nn.Conv2d(3, 16, 3), nn.ReLU(), nn.Conv2d(16, 2, 1))
+        >>> result = prune(model, torch.randn(64, 3, 8, 8), keep_macs=0.5)
+        >>> result.model[0].out_channels, result.macs_after / result.macs_before
+        (8, 0.5)
     """
     if not (isinstance(keep_macs, Real) and 0 < float(keep_macs) <= 1):
         raise InputError(f"keep_macs is {keep_macs!r}. Give a share above 0 and up to 1, like 0.4.")
@@ -136,7 +145,7 @@ def prune(
         probes = sensitivity.mixup(probes, _PROBE_INPUTS)
         expected = sensitivity.outputs(original, probes)
         rankings = []
-        for group in groups:
+        for group in track(groups, "Ranking channels"):
             progress(f"Ranking the {group.width} channels of {next(iter(group.outputs))}")
             rankings.append(sensitivity.rank(original, group, sums, probes, expected))
         budget = keep_macs * count(np.array([group.width for group in groups]))
@@ -147,4 +156,9 @@ def prune(
         ]
         smaller = cut_and_repair(original, removals, inputs, progress)
     layers = _describe(original, smaller, example)
-    return Pruned(smaller.to(next(model.parameters())), layers, left_whole, example)
+    notes = [f"{name} is left whole: {reason}." for name, reason in left_whole.items()]
+    if len(inputs) < _PROBE_INPUTS:
+        notes.append(
+            f"The repair saw only {len(inputs)} inputs. It does better with 1,000 or more."
+        )
+    return Pruned(smaller.to(next(model.parameters())), layers, left_whole, tuple(notes), example)

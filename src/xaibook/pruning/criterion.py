@@ -36,6 +36,12 @@ def involvement(maps: Tensor, hole: int = 3) -> Tensor:
 
     Returns:
         (N, K) booleans.
+
+    Example:
+        >>> maps = torch.zeros(1, 2, 5, 5)
+        >>> maps[0, 0, 2, 2] = maps[0, 1, 0, 0] = 1  # One peaks in the centre, one in a corner.
+        >>> involvement(maps)
+        tensor([[False,  True]])
     """
     if maps.ndim != 4:
         raise InputError(f"The maps have shape {tuple(maps.shape)}. They must be (N, K, H, W).")

@@ -15,14 +15,8 @@ import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves
 
-from xaibook.pruning.layers import (
-    WEIGHTED,
-    cut,
-    forward_hooks,
-    layer_macs,
-    mixes_channels,
-    obstacle,
-)
+from xaibook.pruning.layers import WEIGHTED, cut, forward_hooks, mixes_channels, obstacle
+from xaibook.pruning.macs import layer_macs
 
 MAX_WEIGHTS_PER_OUTPUT = 16_384
 """The repair solves a system of this size for each layer."""

@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from xaibook.core.errors import InputError
 from xaibook.pruning.groups import output_tensors
-from xaibook.pruning.layers import layer_macs
+from xaibook.pruning.macs import layer_macs
 
 MIN_INPUTS = 16
 MAX_INPUTS = 100_000

@@ -13,11 +13,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from xaibook.core.errors import InputError, unknown
+from xaibook.core.progress import progress
 from xaibook.pruning.activations import affine_layer, batches
 from xaibook.pruning.criterion import involvement
 from xaibook.pruning.groups import find_groups, remove
 from xaibook.pruning.intake import Calibration, as_tensor, working_copy
-from xaibook.pruning.layers import coefficients, count_macs, forward_hooks, set_coefficients
+from xaibook.pruning.layers import coefficients, forward_hooks, set_coefficients
+from xaibook.pruning.macs import count_macs
 from xaibook.pruning.repair import Fit, greedy_order, refit, ridge, with_ones
 
 RANKINGS = ("paper", "reversed", "random", "l1", "taylor", "greedy")
@@ -36,8 +38,16 @@ class LastLayer:
 
     Attributes:
         width: The number of kernels.
+
+    Example:
+        >>> head = nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(8, 3)
+        >>> model = nn.Sequential(nn.Conv2d(1, 8, 3), nn.Sigmoid(), *head)
+        >>> layer = LastLayer(model, torch.randn(32, 1, 7, 7), maps="1")
+        >>> layer.cut(layer.order("paper")[:2])[0].out_channels
+        6
     """
 
+    @progress("Reading the last layer")
     def __init__(
         self,
         model: nn.Module,

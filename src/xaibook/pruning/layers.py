@@ -131,25 +131,3 @@ def evaluating(model: nn.Module) -> Iterator[None]:
     finally:
         for layer, training in modes.items():
             layer.training = training
-
-
-def layer_macs(model: nn.Module, example: Tensor) -> dict[str, int]:
-    """Each convolution's and linear layer's MACs for one input, in the order they run."""
-    layers = {name: m for name, m in model.named_modules() if isinstance(m, WEIGHTED)}
-    counts: dict[str, int] = {}
-
-    def see(name: str, inputs: Tensor, outputs: Tensor) -> None:
-        values = inputs if isinstance(layers[name], _TRANSPOSED) else outputs
-        counts[name] = counts.get(name, 0) + values.numel() * layers[name].weight[0].numel()
-
-    with evaluating(model), forward_hooks(layers, see):
-        model(example[:1].clone())
-    return counts
-
-
-def count_macs(model: nn.Module, example: Tensor) -> int:
-    """The multiply-accumulates (MACs) of a model's convolutions and linear layers, per input.
-
-    ``example`` is a batch of inputs; only its first is run.
-    """
-    return sum(layer_macs(model, example).values())

@@ -1,17 +1,22 @@
 """What :func:`prune` returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from torch import Tensor, nn
 
+from xaibook.core.report import Report, Section, records
 from xaibook.pruning import storage
+
+if TYPE_CHECKING:
+    from xaibook.pruning.widgets import LayerWidths
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Pruned:
-    """A pruned model, and an account of what was done. Print it for a summary."""
+class Pruned(Report):
+    """A pruned model, and an account of what was done."""
 
     model: nn.Module
     """An ordinary module of the original's class, with narrower layers, in eval mode."""
@@ -20,7 +25,8 @@ class Pruned:
     ``macs_before`` and ``macs_after``."""
     left_whole: dict[str, str]
     """The layers whose channels could not be removed, each with the reason."""
-    _example: Tensor = field(repr=False)
+    notes: tuple[str, ...]
+    _example: Tensor
 
     @property
     def macs_before(self) -> int:
@@ -40,11 +46,40 @@ class Pruned:
         """Write the model as one ONNX file, with an input named ``input`` of any batch size."""
         storage.export_onnx(self.model, self._example, path)
 
-    def __repr__(self) -> str:
-        share = self.macs_after / self.macs_before
-        table = self.layers.rename_axis(None).to_string(
-            formatters=dict.fromkeys(self.layers.columns, "{:,}".format)
-        )
-        lines = [f"MACs: {self.macs_before:,} -> {self.macs_after:,} ({share:.1%} kept)", table]
-        lines += [f"Left whole: {name} ({reason})" for name, reason in self.left_whole.items()]
-        return "\n".join(lines)
+    def table(self) -> pd.DataFrame:
+        """A copy of :attr:`layers`."""
+        return self.layers.copy()
+
+    def document(self) -> dict[str, Any]:
+        """The MACs, the layers and the notes, as JSON's values."""
+        return {
+            "macs_before": self.macs_before,
+            "macs_after": self.macs_after,
+            "layers": records(self.layers.reset_index()),
+            "left_whole": dict(self.left_whole),
+            "notes": list(self.notes),
+        }
+
+    def widget(self) -> "LayerWidths":
+        """What is left of each layer's channels, or of its MACs."""
+        from xaibook.pruning.widgets import LayerWidths
+
+        return LayerWidths(data={"layers": self.document()["layers"]})
+
+    def _title(self) -> str:
+        return f"Pruning a {type(self.model).__name__}"
+
+    def _findings(self) -> list[Section]:
+        return [
+            Section(
+                f"The pruned model has {self.macs_after / self.macs_before:.1%} of the original's "
+                f"multiply-accumulates (MACs): {self.macs_after:,} of {self.macs_before:,}."
+            )
+        ]
+
+    def _details(self) -> list[Section]:
+        rows = [
+            [str(layer.Index) or "the model", *(f"{number:,}" for number in layer[1:])]
+            for layer in self.layers.itertuples()
+        ]
+        return [Section(rows=[["layer", "width", "kept", "MACs", "kept"], *rows])]

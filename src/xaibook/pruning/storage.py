@@ -9,11 +9,12 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save as serialise
 from torch import Tensor, nn
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import atomic
+from xaibook.core.files import atomic, write_bytes
+from xaibook.core.progress import progress
 from xaibook.pruning.layers import cut, evaluating, mixes_channels, obstacle
 
 FORMAT = 1
@@ -26,8 +27,7 @@ def save(model: nn.Module, path: str | PathLike[str]) -> None:
         name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
         for name, tensor in model.state_dict().items()
     }
-    with atomic(Path(path)) as draft:
-        save_file(tensors, draft, metadata={_FORMAT_KEY: str(FORMAT)})
+    write_bytes(Path(path), serialise(tensors, {_FORMAT_KEY: str(FORMAT)}))
 
 
 def _read(path: Path) -> dict[str, Tensor]:
@@ -72,6 +72,13 @@ def load(path: str | PathLike[str], architecture: nn.Module) -> nn.Module:
 
     Returns:
         A copy of ``architecture`` with the saved widths and weights, in eval mode.
+
+    Example:
+        >>> from xaibook.pruning import prune
+        >>> model = nn.Sequential(nn.Linear(4, 32), nn.ReLU(), nn.Linear(32, 2))
+        >>> prune(model, torch.randn(64, 4), keep_macs=0.5).save("small.safetensors")
+        >>> load("small.safetensors", model)[0]
+        Linear(in_features=4, out_features=16, bias=True)
     """
     tensors = _read(Path(path))
     model = copy.deepcopy(architecture)
@@ -89,6 +96,7 @@ def load(path: str | PathLike[str], architecture: nn.Module) -> nn.Module:
     return model.eval()
 
 
+@progress("Exporting to ONNX")
 def export_onnx(model: nn.Module, example: Tensor, path: str | PathLike[str]) -> None:
     """Write a model as one ONNX file, with an input named ``input`` of any batch size."""
     logger = logging.getLogger("torch.onnx")

@@ -16,8 +16,9 @@ from typing import Any
 import pandas as pd
 
 from xaibook.core.errors import InputError, RunError, unknown
-from xaibook.core.files import atomic, checksum
+from xaibook.core.files import atomic, checksum, require_writable_folder
 from xaibook.core.parameters import parse_overrides
+from xaibook.core.progress import progress, track
 from xaibook.core.provenance import code_checksum, commit, environment
 from xaibook.core.results import FORMAT, PROVENANCE, read_provenance, stored_units
 from xaibook.core.workers import use_one_thread
@@ -114,6 +115,7 @@ def _refuse_mixing(unit: Path, expected: Mapping[str, Mapping[str, Any]]) -> Non
                 )
 
 
+@progress("Running the study")
 def run_study(
     study: Study,
     results: Path,
@@ -138,6 +140,8 @@ def run_study(
     waiting = [unit for unit in plans if unit not in stored or not is_whole(stored[unit])]
     report(f"{study.name}: {len(plans) - len(waiting)} of {len(plans)} units already done")
 
+    if waiting:
+        require_writable_folder(results / study.name)
     flags = [word for pair in overrides for word in ("-p", *pair)]
     origin = {
         "command": shlex.join(["xaibook", "reproduce", study.name, *flags]),
@@ -145,7 +149,7 @@ def run_study(
     }
     futures = {executor.submit(_work, study, plans[u], code_checksum()): u for u in waiting}
     failures: dict[str, BaseException] = {}
-    for count, future in enumerate(as_completed(futures), start=1):
+    for count, future in enumerate(track(as_completed(futures), study.name, len(futures)), start=1):
         unit = futures[future]
         if future.cancelled():
             raise RunError("The workers were lost. Finished units are stored; run again to resume.")

@@ -1,22 +1,21 @@
 """The memory-based estimate: of the times that an action was taken, how many ended well?"""
 
 from collections.abc import Sequence
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from xaibook.core.frames import Table
-from xaibook.core.sheets import read_table
+from xaibook.core.progress import progress
 from xaibook.core.statistics import wilson_interval
+from xaibook.core.table import TableLike, file_name
 from xaibook.success.hierarchy import chained
 from xaibook.success.intake import Log, read_log
 from xaibook.success.report import Estimates
 
 
+@progress("Counting the log")
 def estimate(
-    log: pd.DataFrame | str | PathLike[str],
+    log: TableLike,
     *,
     every_visit: bool = False,
     chain: Sequence[str | int] = (),
@@ -29,22 +28,30 @@ def estimate(
     blend of all that it has been.
 
     Args:
-        log: A table, or its CSV, Excel or Parquet file, with a row for each step. Its columns
-            are episode, state, action, success, and optionally task. ``success`` is the
-            episode's outcome, on any or all of its rows.
+        log: A table, or its file, with a row for each step. Its columns are episode (or done),
+            state, action, success, and optionally task. ``success`` is the episode's outcome,
+            on any or all of its rows.
         every_visit: Count each repeat within an episode, as the paper does. Repeats share one
             outcome, so the intervals are then too narrow.
         chain: Tasks that are done one after another, in that order. It adds the chance of
             finishing them all.
         last_row: Read the outcome from each episode's last row alone.
         sheet: Which sheet of a workbook.
+
+    Example:
+        >>> log = pd.DataFrame({"episode": range(40), "state": "door"})
+        >>> log["action"] = ["push"] * 30 + ["pull"] * 10
+        >>> log["success"] = [True] * 27 + [False] * 13
+        >>> estimate(log).table()[["action", "visits", "probability"]]
+          action  visits  probability
+        0   pull      10          0.0
+        1   push      30          0.9
     """
-    is_file = isinstance(log, str | PathLike)
-    table = read_table(Path(log), "episode", sheet) if is_file else Table.of(log)
-    steps = read_log(table, last_row)
+    steps = read_log(log, last_row, sheet)
     pairs = _pairs(steps, every_visit)
-    tasks = pd.DataFrame({"task": steps.task.labels, "episodes": np.bincount(steps.episode_task)})
-    tasks = _rates(tasks, "episodes", np.bincount(steps.episode_task, steps.won))
+    played, task = np.unique(steps.episode_task, return_inverse=True)
+    tasks = pd.DataFrame({"task": steps.task.labels[played], "episodes": np.bincount(task)})
+    tasks = _rates(tasks, "episodes", np.bincount(task, steps.won))
 
     notes = list(steps.notes)
     if every_visit:
@@ -54,12 +61,14 @@ def estimate(
     if len(pairs) > 100 and (pairs["visits"] == 1).mean() > 0.9:
         notes.append("Nearly every pair was seen once. Group the states, or log more episodes.")
     overall = chained(pairs, tasks, chain) if len(chain) else None
-    return Estimates(pairs, tasks, overall, every_visit, tuple(notes))
+    return Estimates(pairs, tasks, overall, every_visit, tuple(notes), file_name(log, "the log"))
 
 
 def _pairs(log: Log, every_visit: bool) -> pd.DataFrame:
     actions, states = len(log.action.labels), len(log.state.labels)
-    place, places = pd.factorize(log.task.codes * states + log.state.codes, sort=True)
+    place, places = pd.factorize(
+        log.task.codes.astype(np.int64) * states + log.state.codes, sort=True
+    )
     pair, keys = pd.factorize(place * actions + log.action.codes, sort=True)
     (place, action), taken, episode = np.divmod(keys, actions), np.bincount(pair), log.episode
     if not every_visit:

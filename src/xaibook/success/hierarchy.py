@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from xaibook.core.errors import InputError, unknown
-from xaibook.success.labels import as_text
+from xaibook.core.text import as_text
 
 FIGURES = ["probability", "low", "high"]
 

@@ -1,27 +1,22 @@
 """A user's log, checked and turned into numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from xaibook.core.errors import InputError
-from xaibook.core.frames import BLANKS, Table, matching
-from xaibook.success.labels import Column, plain, read_column, read_episodes
-
-_WON = "1 true t yes y success succeeded win won pass passed wahr vrai verdadero verdadeiro vero"
-_LOST = "0 false f no n failure failed fail loss lost falsch faux falso"
-_OUTCOMES = dict.fromkeys(_WON.split(), 1) | dict.fromkeys(_LOST.split(), 0)
-_NO_OUTCOME, _STRANGE = -1, -2
+from xaibook.core.table import Table, TableLike, as_table
+from xaibook.success.episodes import read_episodes
+from xaibook.success.labels import Labels, read_labels
 
 
 @dataclass(frozen=True)
 class Log:
     """A row for each move. A log without tasks has one, whose label is None."""
 
-    task: Column
-    state: Column
-    action: Column
+    task: Labels
+    state: Labels
+    action: Labels
     episode: np.ndarray
     """Each row's episode, numbered from 0 across all the tasks."""
     won: np.ndarray
@@ -30,77 +25,70 @@ class Log:
     notes: tuple[str, ...]
 
 
-def _column(table: Table, name: str) -> Column:
-    return read_column(table.frame[table.find(name)], name)
-
-
-def _marks(table: Table) -> np.ndarray:
-    """Each row's success: 1, 0 or none."""
-    column = _column(table, "success")
-    texts = [plain(str(label)) for label in column.labels]
-    meanings = [_NO_OUTCOME if text in BLANKS else _OUTCOMES.get(text, _STRANGE) for text in texts]
-    marks: np.ndarray = np.array([*meanings, _NO_OUTCOME], np.int8)[column.codes]
-    if (marks == _STRANGE).any():
-        row = int(np.argmax(marks == _STRANGE))
-        cell = str(column.labels[column.codes[row]])
-        raise table.error(row, f"success is {cell!r}. Write true or false, yes or no, or 1 or 0.")
-    return marks
-
-
-def read_log(table: Table, last_row: bool = False) -> Log:
+def read_log(source: TableLike, last_row: bool = False, sheet: str | None = None) -> Log:
     """Check a log. With ``last_row``, each episode's last row alone says how it ended."""
-    columns = {"episode": read_episodes(table.frame[table.find("episode")])}
-    columns |= {name: _column(table, name) for name in ("state", "action")}
-    marks, rows = _marks(table), np.arange(len(table.frame))
-    task = Column(np.array([None]), np.zeros(len(rows), np.int64))
-    notes = list(table.notes)
-    if has_tasks := bool(matching("task", table.frame.columns)):
-        task = columns["task"] = _column(table, "task")
-    elif near := [name for name in table.frame.columns if "task" in name.lower()]:
+    table = as_table(source, ("episode", "state", "action", "success"), sheet)
+    state, action = (read_labels(table[name], name) for name in ("state", "action"))
+    task, notes = Labels(np.array([None]), np.zeros(len(table), np.int64)), list(table.notes)
+    if "task" in table:
+        task = read_labels(table["task"], "task")
+        _refuse_empty(table, "task", task.codes < 0)
+    elif near := [name for name in table if "task" in name.lower()]:
         notes.append(f"The column {near[0]!r} is not used. To count its tasks apart, call it task.")
-    numbers, state, action = columns["episode"], columns["state"], columns["action"]
 
-    def refuse_empty(name: str, allowed: np.ndarray | bool = False) -> None:
-        if (empty := (columns[name].codes < 0) & ~np.asarray(allowed)).any():
-            raise table.error(int(empty.argmax()), f"{name} is missing. Fill it in on every row.")
-
-    for name in ("episode", "task")[: 1 + has_tasks]:
-        refuse_empty(name)
-    episode, keys = pd.factorize(task.codes * len(numbers.labels) + numbers.codes)
-    last = np.zeros(len(keys), np.int64)
-    np.maximum.at(last, episode, rows)
-    is_last = rows == last[episode]
+    has_action = action.codes >= 0
+    episodes = read_episodes(table, task.codes, has_action)
+    rows = np.flatnonzero(episodes.codes >= 0)
+    last = np.zeros(episodes.codes.max() + 1, np.int64)
+    np.maximum.at(last, episodes.codes[rows], rows)
+    is_last = np.arange(len(table)) == last[episodes.codes]
     # A last row may hold only the final state, or only the outcome.
-    refuse_empty("action", is_last)
-    refuse_empty("state", action.codes < 0)
+    _refuse_empty(table, "action", ~has_action & ~is_last & (episodes.codes >= 0))
+    _refuse_empty(table, "state", has_action & (state.codes < 0))
+
+    marks = np.where(episodes.codes >= 0, table["success"].outcomes(), np.nan)
+    if last_row:
+        marks[~is_last] = np.nan
+    elif episodes.from_flags:  # Here false before the end cannot come from another episode.
+        marks[~is_last & (marks == 0) & (marks[last[episodes.codes]] == 1)] = np.nan
+    won = _outcomes(table, marks, episodes.codes, last)
+
+    moves = rows[has_action[rows]]
+    if not len(moves):
+        raise InputError(f"{table.name} has no actions: that column is empty.")
+    if idle := len(rows) - len(moves):
+        notes.append(f"Last rows with no action, read only for their outcome: {idle:,}.")
+    notes += [note for part in (episodes, state, action, task) for note in part.notes]
+    episode_task = task.codes[last]
+    task, state, action = (replace(own, codes=own.codes[moves]) for own in (task, state, action))
+    return Log(task, state, action, episodes.codes[moves], won, episode_task, tuple(notes))
+
+
+def _refuse_empty(table: Table, name: str, empty: np.ndarray) -> None:
+    if empty.any():
+        raise table.error(int(empty.argmax()), f"{name} is missing. Fill it in on every row.")
+
+
+def _outcomes(table: Table, marks: np.ndarray, episode: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """Whether each episode succeeded, from each row's 1, 0 or NaN."""
 
     def refuse(row: int, problem: str) -> InputError:
-        of_task = f" of task {str(task.labels[task.codes[row]])!r}" if has_tasks else ""
-        return table.error(row, f"episode {numbers.labels[numbers.codes[row]]}{of_task} {problem}")
+        name = f"episode {table['episode'].cells.text(row)}" if "episode" in table else "an episode"
+        of_task = f" of task {table['task'].cells.text(row)!r}" if "task" in table else ""
+        return table.error(row, f"{name}{of_task} {problem}")
 
-    if last_row:
-        marks = np.where(is_last, marks, _NO_OUTCOME)
-    won, lost = (np.bincount(episode[marks == own], minlength=len(keys)) > 0 for own in (1, 0))
+    won, lost = (np.bincount(episode[marks == own], minlength=len(last)) > 0 for own in (1, 0))
     if (won & lost).any():
-        marked = np.flatnonzero((episode == np.argmax(won & lost)) & (marks != _NO_OUTCOME))
+        marked = np.flatnonzero((episode == np.argmax(won & lost)) & ~np.isnan(marks))
         raise refuse(
             marked[np.argmax(marks[marked] != marks[marked[0]])],
-            "is marked both success and failure. Give each episode one outcome and a number of "
-            "its own. If success is false until an episode's last row, pass --last-row "
-            "(last_row=True).",
+            "is marked both success and failure. Give each episode one outcome, and a number of "
+            "its own or a column called run. If success is false until an episode's last row, "
+            "pass --last-row (last_row=True).",
         )
     if not (won | lost).all():
         raise refuse(
             last[np.argmin(won | lost)],
             "has no outcome. Fill in success on its last row, or delete the episode.",
         )
-
-    moves = action.codes >= 0
-    if not moves.any():
-        raise InputError(f"{table.name} has no actions: that column is empty.")
-    if not moves.all():
-        notes.append(f"Last rows with no action, read only for their outcome: {(~moves).sum():,}.")
-    notes += [note for column in columns.values() for note in column.notes]
-    episode_task = task.codes[last]
-    task, state, action = (Column(own.labels, own.codes[moves]) for own in (task, state, action))
-    return Log(task, state, action, episode[moves], won, episode_task, tuple(notes))
+    return won

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from xaibook.core.errors import InputError
-from xaibook.core.frames import MAX_ROWS
 from xaibook.core.parameters import require_within
+from xaibook.core.progress import progress
+from xaibook.core.table.limits import MAX_ROWS
 
 MAX_STEPS = 100_000
 
@@ -38,6 +39,14 @@ def record(
         detours: In every other episode, take one random action at a random state, and log from
             there on. So even a policy that never varies can answer "why not that?". The log's
             share of successes is then no longer the policy's own.
+
+    Example:
+        >>> import gymnasium
+        >>> lake = gymnasium.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
+        >>> record(lake, lambda state: 2, episodes=1)
+           episode  state  action  success
+        0        0      0       2     True
+        1        0      1       2     True
     """
     require_within(1, MAX_ROWS, episodes=episodes)
     if not callable(policy):
@@ -47,18 +56,20 @@ def record(
     environment.action_space.seed(int(random.integers(2**31)))
     rows: list[tuple[int, Any, Any, bool]] = []
     played = logged = states = 0
-    while logged < episodes:
-        # The chance comes from earlier episodes, so this one's fate cannot sway it.
-        chance = (played + 1) / 2 / states if detours and played % 2 else 0
-        moves, ending = _episode(environment, policy, chance, random)
-        states += 0 if chance else len({state for state, _ in moves})
-        won = bool(success(*ending))
-        rows += [(logged, state, action, won) for state, action in moves]
-        played, logged = played + 1, logged + bool(moves)
-        if len(rows) > MAX_ROWS:
-            raise InputError(
-                f"The log passed {MAX_ROWS:,} rows in {logged:,} episodes. Ask for fewer."
-            )
+    with progress("Playing episodes", episodes) as stage:
+        while logged < episodes:
+            # The chance comes from earlier episodes, so this one's fate cannot sway it.
+            chance = (played + 1) / 2 / states if detours and played % 2 else 0
+            moves, ending = _episode(environment, policy, chance, random)
+            states += 0 if chance else len({state for state, _ in moves})
+            won = bool(success(*ending))
+            rows += [(logged, state, action, won) for state, action in moves]
+            played, logged = played + 1, logged + bool(moves)
+            if len(rows) > MAX_ROWS:
+                raise InputError(
+                    f"The log passed {MAX_ROWS:,} rows in {logged:,} episodes. Ask for fewer."
+                )
+            stage.done = logged
     return pd.DataFrame(rows, columns=["episode", "state", "action", "success"])
 
 

@@ -1,14 +1,15 @@
 """What :func:`xaibook.success.estimate` returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from xaibook.core.errors import InputError, unknown
-from xaibook.success.labels import as_text
-from xaibook.success.sections import describe
+from xaibook.core.report import Report, Section, records
+from xaibook.core.text import as_text
+from xaibook.success.sections import state_sections, task_sections
 from xaibook.success.sentences import Option, sentence
 from xaibook.success.states import options_by_state
 
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Estimates:
-    """Chances of success, and sentences about them. It prints as a short report."""
+class Estimates(Report):
+    """Chances of success, and sentences about them."""
 
     pairs: pd.DataFrame
     """A row for each task, state and action that was tried, with ``visits``, ``successes``,
@@ -29,6 +30,9 @@ class Estimates:
     """Like ``pairs``, for finishing this task and all after it. None without a chain."""
     every_visit: bool
     notes: tuple[str, ...]
+    _source: str
+    _states: tuple[str, ...] = ()
+    _top: int = 10
 
     def why(self, state: Any, *, task: Any = None, overall: bool = False) -> str:
         """Why the agent takes its usual action in this state."""
@@ -42,8 +46,26 @@ class Estimates:
         option = next((own for own in options if own.action == name), Option(name))
         return sentence(option, options, overall)
 
+    def focus(self, *states: Any, top: int = 10) -> Self:
+        """The same estimates, printed with every sentence for these states.
+
+        With no states, they print each task's ``top`` busiest. The table and the document
+        always have every state.
+        """
+        wanted = tuple(map(as_text, states))
+        for state in set(wanted).difference(map(as_text, self.pairs["state"])) if wanted else ():
+            some = ", ".join(repr(str(label)) for label in self.pairs["state"].unique()[:5])
+            raise InputError(
+                f"The log has no action in state {state!r}. Its states include {some}."
+            )
+        return replace(self, _states=wanted, _top=top)
+
+    def table(self) -> pd.DataFrame:
+        """A copy of :attr:`pairs`."""
+        return self.pairs.copy()
+
     def document(self) -> dict[str, Any]:
-        """Everything, ready for JSON. Labels are text."""
+        """What ``xaibook success --json`` prints. Labels are text."""
         return {
             "counted": "every visit" if self.every_visit else "first visits",
             "tasks": _records(self.tasks),
@@ -63,8 +85,14 @@ class Estimates:
 
         return Explorer({"": (self.pairs, self.overall)}, grid, untried=True)
 
-    def __repr__(self) -> str:
-        return describe(self.pairs, self.tasks, self.overall, self.notes)
+    def _title(self) -> str:
+        return f"Chances of success in {self._source}"
+
+    def _findings(self) -> list[Section]:
+        return task_sections(self.tasks)
+
+    def _details(self) -> list[Section]:
+        return state_sections(self.pairs, self.tasks, self.overall, self._states, self._top)
 
     def _options(self, state: Any, task: Any, overall: bool) -> list[Option]:
         pairs = self.overall if overall else self.pairs
@@ -82,7 +110,7 @@ class Estimates:
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    columns = {name: table[name].tolist() for name in table.columns}
-    for name in columns.keys() & {"task", "state", "action"}:
-        columns[name] = [None if label is None else str(label) for label in columns[name]]
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    labels = {
+        n: table[n].map(str, na_action="ignore") for n in {"task", "state", "action"} & {*table}
+    }
+    return records(table.assign(**labels))

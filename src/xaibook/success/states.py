@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from xaibook.success.labels import as_text
+from xaibook.core.text import as_text
 from xaibook.success.sentences import Option
 
 _FEW_ACTIONS = 12

@@ -4,14 +4,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from xaibook.core.boxes import box_iou
 from xaibook.core.errors import InputError
+from xaibook.core.progress import progress
+from xaibook.core.table import Table
 from xaibook.summaries.coco_files import Box, Detection, read_coco
+from xaibook.summaries.compute import summarize
 from xaibook.summaries.discretize import group_like
+from xaibook.summaries.report import Summary
 
 _MIN_IOU = 0.5
 
@@ -42,6 +47,7 @@ def _match(
     return matches
 
 
+@progress("Matching the boxes")
 def coco_objects(
     truth: str | PathLike[str], results: str | PathLike[str], *, any_class: bool = False
 ) -> pd.DataFrame:
@@ -57,6 +63,12 @@ def coco_objects(
         Each object's ``image_id``, ``category``, ``size_px`` (the root of its box's area),
         ``objects_in_image``, its image's metadata (nested keys joined with dots), and its
         detection's ``confidence`` and ``iou``, which are 0 for a miss.
+
+    Example:
+        >>> coco_objects("truth.json", "results.json")[["category", "confidence"]].head(2)
+          category  confidence
+        0     boat         0.0
+        1     boat         0.9
     """
     known, detections = read_coco(Path(truth), Path(results), any_class)
     objects = [box for box in known.annotations if not (box.iscrowd or box.ignore)]
@@ -84,6 +96,36 @@ def coco_objects(
     taken = {*table, "confidence", "iou", "width", "height"}
     images.columns = [f"image_{name}" if name.lower() in taken else name for name in images]
     return table.join(images).assign(confidence=matches[:, 0], iou=matches[:, 1])
+
+
+@progress("Looking for failures")
+def summarize_coco(
+    truth: str | PathLike[str],
+    results: str | PathLike[str],
+    *,
+    any_class: bool = False,
+    score: str = "confidence",
+    group: str | None = None,
+    ignore: Sequence[str] = (),
+    **options: Any,
+) -> Summary:
+    """:func:`summarize` the table of :func:`coco_objects`, with the options of either.
+
+    The default group is the metadata that names each image's clip, or else the image.
+
+    Example:
+        >>> summarize_coco("truth.json", "results.json").statements[0].conditions
+        {'weather': 'fog'}
+    """
+    objects = coco_objects(truth, results, any_class=any_class)
+    return summarize(
+        Table.of(objects, str(results)),
+        score,
+        group=group or default_group(objects),
+        ignore=[*([ignore] if isinstance(ignore, str) else ignore), "confidence", "iou"],
+        noun="objects",
+        **options,
+    )
 
 
 def default_group(objects: pd.DataFrame) -> str:

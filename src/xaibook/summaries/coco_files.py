@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from xaibook.core.errors import InputError
-from xaibook.core.tables import plain_name
+from xaibook.core.text import decode, plain_name
 
 MAX_BYTES = 500 * 2**20
 _Kind = TypeVar("_Kind")
@@ -84,7 +84,7 @@ def _load(path: Path) -> Any:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for COCO files.")
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(decode(path.read_bytes()))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not one whole JSON document: {error}.") from error
 

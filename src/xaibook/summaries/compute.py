@@ -7,15 +7,20 @@ import numpy as np
 
 from xaibook.core.errors import InputError
 from xaibook.core.parameters import require_within
+from xaibook.core.progress import progress
+from xaibook.core.table import TableLike, as_table, file_name
+from xaibook.core.text import listing
 from xaibook.summaries import measures
 from xaibook.summaries.discretize import group_like
-from xaibook.summaries.intake import Rows, TableLike, VocabularyLike, read_rows
+from xaibook.summaries.intake import Rows, VocabularyLike, read_rows
 from xaibook.summaries.lattice import default_depth
+from xaibook.summaries.report import Summary
 from xaibook.summaries.search import Candidate, Search
-from xaibook.summaries.sentences import listing, percent, where
-from xaibook.summaries.summary import Finding, Summary
+from xaibook.summaries.sentences import percent, where
+from xaibook.summaries.summary import Finding
 
 
+@progress("Looking for failures")
 def summarize(
     table: TableLike,
     score: str,
@@ -29,12 +34,13 @@ def summarize(
     level: float = 0.05,
     top: int = 10,
     noun: str = "rows",
+    sheet: str | None = None,
 ) -> Summary:
     """Find where a model fails more often than chance allows, and say so in sentences.
 
     Args:
-        table: A row for each prediction: a data frame, or a CSV, Excel or Parquet file.
-        score: The column that says how well it went. It may be 0 or 1, or true or false.
+        table: A row for each prediction: a data frame, or its file.
+        score: The column that says how well it went. Numbers, or such as pass and fail.
         vocabulary: Words for the columns, or their YAML file. By default they are inferred.
         high_is_bad: For an error or a loss. By default low scores are the failures.
         group: A column whose rows are not independent, such as a video or a patient.
@@ -44,13 +50,22 @@ def summarize(
         level: With no real effect, the chance of any finding at all is at most about this.
         top: The most findings to give.
         noun: What to call the rows in a sentence.
+        sheet: Which sheet of a workbook.
+
+    Example:
+        >>> import pandas as pd
+        >>> results = pd.DataFrame({"weather": ["fog", "sun"] * 100})
+        >>> results["correct"] = [0, 1, 0, 1, 1, 1, 0, 1] * 25
+        >>> print(summarize(results, "correct").statements[0].text)
+        Where weather is fog, correct is 0 in 75% of 100 rows, against 38% overall.
     """
     require_within(1e-9, 0.5, level=level)
     require_within(1, 10**9, min_support=min_support)
     require_within(1, 100, top=top)
     least = 2 if depth is None else depth
+    source = as_table(table, [score], sheet)
     rows = read_rows(
-        table, score, vocabulary, depth=least, high_is_bad=high_is_bad, group=group, ignore=ignore
+        source, score, vocabulary, depth=least, high_is_bad=high_is_bad, group=group, ignore=ignore
     )
     [score], worst = rows.vocabulary.score, -1 if high_is_bad else 0
     outcome, failing = list(rows.score.words)[worst], rows.outcomes[worst]
@@ -86,6 +101,7 @@ def summarize(
         _search=search,
         _outcome=outcome,
         _noun=noun,
+        _source=file_name(table, "the table"),
     )
 
 

@@ -11,6 +11,13 @@ from xaibook.summaries.membership import Attribute, Categorical, Corners, Numeri
 MAX_CATEGORIES = 100
 _INF = float("inf")
 _UNITS = {"px": "px", "m": "m", "km": "km", "cm": "cm", "mm": "mm", "kg": "kg", "deg": "°"}
+_MEASURE = (
+    r"[kKMGTcmµn]?(?:m[²³23]?|g|s|l|L|Hz|V|A|Wh?|B|Pa|N|J)|h|min|sec(?:ond)?s?|(?:minute|hour|day"
+    r"|week|month|year|yr|pixel|degree|mile)s?|px|deg|rad|°[CF]?|K|dB|fps|rpm|bpm|mph|kph|ft|in|lbs?"
+    r"|lux|mmHg|ppm|[%$€£¥]|USD|EUR|GBP"
+)
+_UNIT = f"(?:{_MEASURE})(?:/(?:{_MEASURE}))?"
+"""What brackets after a name may hold, to be a unit. ``speed (max)`` has none."""
 _IDS = {"id", "ids", "uuid", "guid", "idx", "index", "key", "no", "nr", "hash", "path", "url"}
 _KINDS = {"class", "category", "label", "type", "code", "zip", "postcode"}
 _DAYS = {"date", "day", "datetime", "timestamp"}
@@ -45,7 +52,7 @@ def group_like(column: str) -> bool:
 
 def _name_and_unit(column: str) -> tuple[str, str]:
     name = re.sub(r"^(meta|metadata|source|attributes)\.", "", column)
-    if match := re.fullmatch(r"(.+?) ?[(\[](.{1,10})[)\]]", name):
+    if match := re.fullmatch(rf"(.+?) ?[(\[]({_UNIT})[)\]]", name):
         return match[1].replace("_", " "), re.sub("^deg(rees?)?$", "°", match[2])
     stem, _, last = name.rpartition("_")
     if stem and last.lower() in _UNITS:
@@ -66,7 +73,7 @@ def discretize(column: str, values: pd.Series) -> Attribute:
         raise Unusable("id-like")
     name, unit = _name_and_unit(column)
     if not numeric:
-        return _categorical(name, known)
+        return _categorical(column if unit else name, known)
     if _DAYS.intersection(parts) and known.between(30_000, 60_000).all():
         raise Unusable("dates or times")  # A spreadsheet's count of days since 1900.
     if distinct == 2 or (whole and (kind or parts[-1] == "id")):

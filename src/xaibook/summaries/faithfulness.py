@@ -9,8 +9,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from xaibook.core.text import printable
 from xaibook.summaries.discretize import tokens
-from xaibook.summaries.membership import printable
 from xaibook.summaries.sentences import Conditions, merge, where
 from xaibook.summaries.vocabulary import Vocabulary
 

@@ -1,25 +1,25 @@
 """From a user's table to memberships: how well each word fits each row."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from xaibook.core.errors import InputError
-from xaibook.core.frames import Table
-from xaibook.core.sheets import read_table
-from xaibook.summaries.discretize import Unusable, discretize, discretize_score
+from xaibook.core.progress import track
+from xaibook.core.table import Column, Table
+from xaibook.summaries.discretize import Unusable, discretize, discretize_score, tokens
 from xaibook.summaries.lattice import require_feasible
 from xaibook.summaries.membership import Attribute, Categorical, Numeric
 from xaibook.summaries.vocabulary import Vocabulary
 
-TableLike: TypeAlias = pd.DataFrame | Table | str | PathLike[str]
 VocabularyLike = Vocabulary | str | PathLike[str] | None
+_VERSIONS = {"version", "firmware"}
+_CHECK_EVERY = 100
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Rows:
 
 
 def read_rows(
-    source: TableLike,
+    table: Table,
     score: str,
     vocabulary: VocabularyLike = None,
     *,
@@ -73,23 +73,20 @@ def read_rows(
     group: str | None = None,
     ignore: Sequence[str] = (),
 ) -> Rows:
-    """Read the table, infer what ``vocabulary`` does not give, and measure the memberships."""
-    if isinstance(source, str | PathLike):
-        source = read_table(Path(source), score)
-    table = source if isinstance(source, Table) else Table.of(source)
+    """Infer what ``vocabulary`` does not give, and measure the memberships."""
     if vocabulary is not None and not isinstance(vocabulary, Vocabulary):
         vocabulary = Vocabulary.load(vocabulary)
-    score, group = table.find(score), None if group is None else table.find(group)
+    score, group = table[score].name, None if group is None else table[group].name
     if group == score:
         raise InputError(f"{score} cannot be both the score and the group.")
-    unused = {score, group, *map(table.find, [ignore] if isinstance(ignore, str) else ignore)}
+    unused = {score, group, *_named(table, ignore)}
 
     words, scores = _score(table, score, vocabulary, high_is_bad)
     scored = ~np.isnan(scores)
     missing, notes = {score: int((~scored).sum())}, list(table.notes)
-    table = replace(table, frame=table.frame[scored]) if missing[score] else table
-    columns, skipped = _columns(table, vocabulary, unused)
-    require_feasible([len(known.words) for known, _ in columns.values()], depth, len(table.frame))
+    table = table.take(np.flatnonzero(scored)) if missing[score] else table
+    columns, skipped = _columns(table, vocabulary, unused, depth)
+    require_feasible([len(known.words) for known, _ in columns.values()], depth, len(table))
 
     memberships = []
     for column, (attribute, values) in columns.items():
@@ -99,7 +96,7 @@ def read_rows(
         notes += _remarks(table, column, attribute, values, ~unknown & ~memberships[-1].any(axis=0))
     groups = None
     if group is not None:
-        labels = table.labels(group)
+        labels = table[group].labels()
         groups, missing[group] = pd.factorize(labels.str.lower().fillna(""))[0], labels.isna().sum()
     return Rows(
         Vocabulary({column: known for column, (known, _) in columns.items()}, {score: words}),
@@ -113,11 +110,18 @@ def read_rows(
     )
 
 
+def _named(table: Table, texts: Sequence[str]) -> list[str]:
+    """Each text is one column, or several with commas between."""
+    texts = [texts] if isinstance(texts, str) else texts
+    names = (name for text in texts for name in ([text] if text in table else text.split(",")))
+    return [table[name.strip()].name for name in names if name.strip()]
+
+
 def _score(
     table: Table, score: str, vocabulary: Vocabulary | None, high_is_bad: bool
 ) -> tuple[Numeric, np.ndarray]:
-    given = {table.find(c): words for c, words in (vocabulary.score if vocabulary else {}).items()}
-    words, scores = given.get(score), table.scores(score)
+    given = {table[c].name: words for c, words in (vocabulary.score if vocabulary else {}).items()}
+    words, scores = given.get(score), table[score].numbers()
     if isinstance(words, Categorical):
         raise InputError(f"The vocabulary must give the score {score} `words`, not `categories`.")
     scores = words.known(scores) if words else scores
@@ -132,35 +136,27 @@ def _score(
 
 
 def _columns(
-    table: Table, vocabulary: Vocabulary | None, unused: set[str | None]
+    table: Table, vocabulary: Vocabulary | None, unused: set[str | None], depth: int | None
 ) -> tuple[dict[str, tuple[Attribute, pd.Series]], dict[str, str]]:
     """Each usable column's words and values, and the reason why each other one was skipped."""
-    given = {table.find(c): w for c, w in (vocabulary.columns if vocabulary else {}).items()}
+    given = {table[c].name: w for c, w in (vocabulary.columns if vocabulary else {}).items()}
     columns: dict[str, tuple[Attribute, pd.Series]] = {}
     skipped = {}
-    for column in [*given, *(column for column in table.frame if column not in given)]:
-        if column in unused:
-            continue
+    listed = [*given, *(column for column in table if column not in given)]
+    for column in track([column for column in listed if column not in unused], "Reading columns"):
         if vocabulary and column not in given:
             skipped[column] = "not in the vocabulary"
             continue
-        if isinstance(attribute := given.get(column), Numeric):
-            columns[column] = attribute, pd.Series(table.scores(column))
-            continue
         try:
-            values = table.values(column)
-        except InputError:
-            if attribute is None and not _is_id(column, table.labels(column)):
-                raise
-            values = table.labels(column)
-        try:
-            attribute = attribute or discretize(column, values)
+            columns[column] = _words_and_values(table[column], given.get(column))
         except Unusable as reason:
             skipped[column] = str(reason)
-            continue
-        if isinstance(attribute, Categorical) and values.dtype == float:
-            values = values.map("{:.15g}".format, na_action="ignore")
-        columns[column] = attribute, values
+        if len(columns) % _CHECK_EVERY == _CHECK_EVERY - 1:  # Refuse a vast table early.
+            require_feasible([len(own.words) for own, _ in columns.values()], depth, len(table))
+    names = Counter(attribute.name for attribute, _ in columns.values())
+    for column, (attribute, values) in columns.items():
+        if names[attribute.name] > 1 and column not in given:  # As size_px and size_m would be.
+            columns[column] = replace(attribute, name=column), values
     if not columns:
         reasons = "; ".join(f"{column} is {reason}" for column, reason in skipped.items())
         raise InputError(
@@ -169,10 +165,25 @@ def _columns(
     return columns, skipped
 
 
-def _is_id(column: str, labels: pd.Series) -> bool:
+def _words_and_values(column: Column, given: Attribute | None) -> tuple[Attribute, pd.Series]:
+    if isinstance(given, Numeric):
+        return given, pd.Series(column.numbers())
+    try:
+        values = column.labels() if _VERSIONS & {*tokens(column.name)} else column.values()
+    except InputError:
+        if given is None and not _is_id(column):
+            raise
+        values = column.labels()
+    attribute = given or discretize(column.name, values)
+    if isinstance(attribute, Categorical) and values.dtype == float:
+        values = values.map("{:.15g}".format, na_action="ignore")
+    return attribute, values
+
+
+def _is_id(column: Column) -> bool:
     """Whether its name alone makes a column an id, so that a letter among its digits is no slip."""
     try:
-        discretize(column, pd.Series(pd.factorize(labels)[0] * 2.0))
+        discretize(column.name, pd.Series(column.cells.codes * 2.0))
     except Unusable:
         return True
     return False

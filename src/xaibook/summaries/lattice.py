@@ -46,8 +46,8 @@ def require_feasible(sizes: Sequence[int], depth: int | None, rows: int) -> None
     for tried in range(1, min(depth or len(sizes), len(sizes)) + 1):
         if (count := count_cells(sizes, tried)) > limit:
             raise InputError(
-                f"Too many statements: {len(sizes)} columns make {count:,} with up to {tried} "
-                f"conditions, and the limit for {rows:,} rows is {limit:,}. "
+                f"Too many statements: {len(sizes)} columns alone make {count:,} with up to "
+                f"{tried} conditions, and the limit for {rows:,} rows is {limit:,}. "
                 f"Use --depth {tried - 1}, or --ignore some columns."
             )
 

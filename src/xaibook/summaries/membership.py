@@ -1,6 +1,5 @@
 """Words for a column's values, each with the degree to which it fits a value."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -37,11 +36,6 @@ def _fill(degrees: np.ndarray, x: np.ndarray, corners: np.ndarray) -> None:
         rising = (x[row] - a) / (b - a) if a < b else np.float64(x[row] >= a)
         falling = (d - x[row]) / (d - c) if c < d else np.float64(x[row] <= d)
         degrees[row] = min(rising, falling, 1.0) if (rising > 0) & (falling > 0) else 0.0
-
-
-def printable(text: str) -> str:
-    """A user's text with its control characters made visible, so that it stays text."""
-    return re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
 
 
 @dataclass(frozen=True)

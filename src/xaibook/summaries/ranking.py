@@ -10,14 +10,17 @@ import pandas as pd
 
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.parameters import require_within
+from xaibook.core.progress import progress
+from xaibook.core.report import Report, Section, records
+from xaibook.core.table import TableLike, as_table
+from xaibook.core.text import printable
 from xaibook.summaries import measures
 from xaibook.summaries.faithfulness import Rewrite, check
 from xaibook.summaries.graph import save_gexf, with_ancestors
-from xaibook.summaries.intake import Rows, TableLike, VocabularyLike, read_rows
+from xaibook.summaries.intake import Rows, VocabularyLike, read_rows
 from xaibook.summaries.lattice import all_cells, key
 from xaibook.summaries.llm import reword
 from xaibook.summaries.measures import QUANTIFIERS
-from xaibook.summaries.membership import printable
 from xaibook.summaries.sentences import everywhere, where
 from xaibook.summaries.sigma_count import sigma_counts
 
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 Weights = Mapping[str, float]
 
 
+@progress("Measuring the statements")
 def protoforms(
     table: TableLike,
     score: str,
@@ -45,10 +49,16 @@ def protoforms(
         depth: The most conditions in a statement. By default there is no limit.
         focus: ``"coverage"`` is truth times the share of rows that meet P, as in the authors'
             package. ``"equation"`` is Eq. 3 as printed, and is far slower.
+
+    Example:
+        >>> results = pd.DataFrame({"weather": ["fog", "sun"] * 4, "confidence": [0.1, 0.9] * 4})
+        >>> results.loc[7, "confidence"] = 0.8
+        >>> print(protoforms(results, "confidence").rank("many", "low")["text"][1])
+        Many rows have low confidence where weather is fog.
     """
     if focus not in ("coverage", "equation"):
         raise unknown("focus", focus, ("coverage", "equation"))
-    rows = read_rows(table, score, vocabulary, depth=depth, ignore=ignore)
+    rows = read_rows(as_table(table, [score]), score, vocabulary, depth=depth, ignore=ignore)
     cells = all_cells(rows.sizes, depth)
     support, both = sigma_counts(rows.memberships, rows.outcomes, rows.sizes, depth)
     ratio = measures.ratio(both, support)
@@ -59,7 +69,8 @@ def protoforms(
         met = (np.minimum(rows.degrees(cell), rows.outcomes) for cell in cells)
         focuses = np.stack([measures.truth(degrees).mean(axis=-1) for degrees in met], axis=-1)
     simplicity = 1 - (cells >= 0).sum(axis=1) / len(rows.sizes)
-    return Protoforms(rows, cells, noun, support, ratio, truth, focuses, simplicity)
+    notes = (*rows.notes, "These statements are not tested against chance.")
+    return Protoforms(rows, cells, noun, support, ratio, truth, focuses, simplicity, notes)
 
 
 def _weights(kind: str, words: Sequence[str], given: Weights | str | None) -> np.ndarray:
@@ -73,8 +84,8 @@ def _weights(kind: str, words: Sequence[str], given: Weights | str | None) -> np
     return np.array([(given or {}).get(word, 1.0) for word in words])
 
 
-@dataclass(frozen=True, repr=False)
-class Protoforms:
+@dataclass(frozen=True, repr=False, eq=False)
+class Protoforms(Report):
     """Every statement's measures. ``len`` counts the statements."""
 
     _rows: Rows
@@ -85,12 +96,25 @@ class Protoforms:
     _truth: np.ndarray
     _focus: np.ndarray
     _simplicity: np.ndarray
+    notes: Sequence[str]
 
     def __len__(self) -> int:
         return self._truth.size
 
-    def __repr__(self) -> str:
-        return f"<{len(self):,} statements about {self._support[0]:,.0f} {self._noun}>"
+    def table(self) -> pd.DataFrame:
+        """The ten best statements, for a reader to whom every word is relevant."""
+        return self.rank()
+
+    def document(self) -> dict[str, Any]:
+        """The number of statements, and :meth:`table`'s rows."""
+        return {"count": len(self), "statements": records(self.table()), "notes": list(self.notes)}
+
+    def _title(self) -> str:
+        return f"{len(self):,} statements about {self._support[0]:,.0f} {self._noun}"
+
+    def _findings(self) -> list[Section]:
+        best = self.table()["text"].tolist()
+        return [Section(f"The best of {self._title()}:", items=best, numbered=True)]
 
     def rank(
         self,

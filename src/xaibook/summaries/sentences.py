@@ -1,19 +1,14 @@
 """Conditions in English, and several statements merged by rule into few clauses."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 
-from xaibook.summaries.membership import printable
+from xaibook.core.text import listing, printable
 from xaibook.summaries.vocabulary import Vocabulary
 
 Conditions = Mapping[str, str]
 Clause = dict[str, list[str]]
 """For each column, the words of which any one will do."""
-
-
-def listing(items: Sequence[str], last: str = "and", comma: str = ", ") -> str:
-    """Such as "a, b and c"."""
-    return f"{comma.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def percent(share: float) -> str:

@@ -12,6 +12,7 @@ import yaml
 
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.files import write_text
+from xaibook.core.text import as_text, decode
 from xaibook.summaries.membership import Attribute, Categorical, Corners, Numeric
 
 FORMAT = 1
@@ -50,9 +51,9 @@ class Vocabulary:
             raise InputError(f"{file} is larger than 1 MiB, the limit for a vocabulary.")
         try:
             # Nodes keep their lines and their text, so a label such as `no` or `007` stays itself.
-            root = yaml.compose(file.read_bytes(), yaml.BaseLoader)
+            root = yaml.compose(decode(file.read_bytes()), yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError) as error:
-            cause = " ".join(str(error).replace('in "<byte string>", ', "").split())
+            cause = " ".join(str(error).replace('in "<unicode string>", ', "").split())
             raise InputError(f"{file} is not valid YAML: {cause}") from error
         if root is None:
             raise InputError(f"{file} is empty. Make a start with --write-vocabulary.")
@@ -98,7 +99,7 @@ class _Node:
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode):
             raise self.error("a single value belongs here.")
-        return " ".join(self.node.value.split())
+        return as_text(self.node.value)
 
     def number(self) -> float:
         text = re.sub(r"\.(?=inf)", "", self.text().lower()).replace("−", "-")

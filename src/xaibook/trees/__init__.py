@@ -1,6 +1,7 @@
 """Decision trees that explain a visual agent, after Hachaj and Piekarczyk (2025).
 
 :func:`explain` grows and tests the trees. :func:`convert` turns an ML-Agents policy into Keras.
+:func:`dagger` grows trees that can drive in the agent's place.
 """
 
 from importlib import import_module
@@ -9,14 +10,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from xaibook.trees.compute import explain
     from xaibook.trees.conversion import Conversion, convert
-    from xaibook.trees.explanation import Explanation
+    from xaibook.trees.distillation import dagger
+    from xaibook.trees.report import Explanation
 
-__all__ = ["Conversion", "Explanation", "convert", "explain"]
+__all__ = ["Conversion", "Explanation", "convert", "dagger", "explain"]
 
 _HOMES = {
     "Conversion": "conversion",
     "convert": "conversion",
-    "Explanation": "explanation",
+    "dagger": "distillation",
+    "Explanation": "report",
     "explain": "compute",
 }
 

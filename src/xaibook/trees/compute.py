@@ -1,33 +1,26 @@
 """Grow a tree for each action branch of a policy, and test it on frames that it has not seen."""
 
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from xaibook.core.errors import InputError, unknown
-from xaibook.core.parameters import require_within
+from xaibook.core.progress import progress
 from xaibook.core.statistics import grouped_interval, wilson_interval
-from xaibook.trees.explanation import Branch, Explanation
-from xaibook.trees.features import FeatureExtractor
+from xaibook.trees.explanation import Branch
+from xaibook.trees.intake import Request
 from xaibook.trees.legend import Actions, Classes
-from xaibook.trees.loader import FrameLoader
-from xaibook.trees.policy import Policy
-from xaibook.trees.recording import Recording
+from xaibook.trees.report import Explanation
 from xaibook.trees.rules import RuleFormatter
 from xaibook.trees.tree import grow
 
-if TYPE_CHECKING:
-    from xaibook.trees.widgets import TreeExplorer
-
-METHODS = ("naive", "gradcam", "authors")
 FOLDS = 10
-MIN_FRAMES, MAX_LEAVES = FOLDS, 256
 _FEWEST_EPISODES = 5
 
 
+@progress("Growing the trees")
 def explain(
     model: str | PathLike[str],
     recording: str | PathLike[str],
@@ -56,30 +49,20 @@ def explain(
 
     Raises:
         InputError: The policy and the recording do not fit each other, or either is damaged.
+
+    Example:
+        >>> explanation = explain("MODEL.onnx", "RECORDING", leaves=2)
+        >>> [(branch.name, len(branch.actions)) for branch in explanation.branches]
+        [('move', 3), ('turn', 3), ('jump', 2)]
     """
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
-    require_within(2, MAX_LEAVES, leaves=leaves)
-    require_within(1, 100, alpha=alpha)
-    require_within(0, 1, threshold=threshold)
-    if method == "naive" and (alpha, threshold) != (1, 0):
-        raise InputError(
-            "alpha and threshold shape a map, and the naive method has none. "
-            "Choose the method gradcam or authors."
-        )
-    policy, frames = Policy(model), Recording(Path(recording))
-    loader = FrameLoader(policy, frames)
-    if len(frames) < MIN_FRAMES:
-        raise InputError(
-            f"{recording} has {len(frames)} frames. "
-            f"Testing a tree needs {MIN_FRAMES} at least; record about 1,000."
-        )
-    legend = frames.legend().replace(classes, actions)
-    names = legend.action_names(policy.branches)
+    request = Request(
+        Path(model), Path(recording), classes, actions, leaves, method, alpha, threshold
+    )
+    extractor, names = request.open()
+    loader, legend, setting = extractor.loader, extractor.legend, request.setting
+    policy, frames = loader.policy, loader.recording
     validation, groups, notes = _groups(frames.episodes(), len(frames))
 
-    setting = None if method == "naive" else (alpha, threshold)
-    extractor = FeatureExtractor(loader, legend, method if setting else "gradcam")
     extracted = extractor.extract(np.arange(len(frames)), [setting])
     formatter = RuleFormatter(extractor.regions, list(legend.classes), weighted=bool(setting))
     folds = groups * min(FOLDS, groups.max() + 1) // (groups.max() + 1)
@@ -121,8 +104,8 @@ def explain(
             "The map is made for the action being predicted, and can give it away. "
             "Compare with the naive method."
         )
-    explorer = partial(_explorer, extractor, names, leaves, setting)
-    return Explanation(branches, len(frames), method, alpha, threshold, validation, notes, explorer)
+    request = replace(request, model=request.model.absolute(), recording=frames.folder.absolute())
+    return Explanation(branches, len(frames), method, alpha, threshold, validation, notes, request)
 
 
 def _groups(episodes: np.ndarray | None, frames: int) -> tuple[str, np.ndarray, list[str]]:
@@ -137,9 +120,3 @@ def _groups(episodes: np.ndarray | None, frames: int) -> tuple[str, np.ndarray, 
     )
     note = f"The recording {lack}, so contiguous blocks were held out. That flatters a little."
     return "blocks", np.arange(frames) * min(frames, 2 * FOLDS) // frames, [note]
-
-
-def _explorer(*arguments: Any) -> "TreeExplorer":
-    from xaibook.trees.widgets import TreeExplorer
-
-    return TreeExplorer(*arguments)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from xaibook.core.errors import InputError
+from xaibook.core.progress import track
 from xaibook.trees.camera import Camera, cameras
 from xaibook.trees.policy import Policy
 from xaibook.trees.recording import CAMERA, MASK, Recording
@@ -61,7 +62,7 @@ class FrameLoader:
         """The frames at these places in the recording."""
         camera, read = self.camera, self.recording.pictures
         size = max(1, min(self.policy.capacity, _PIXELS_AT_ONCE // math.prod(camera.size)))
-        for start in range(0, len(rows), size):
+        for start in track(range(0, len(rows), size), "Reading frames"):
             part = rows[start : start + size]
             pictures = read(CAMERA, part, camera.size, f"the policy's camera {camera.name} is")
             masks = read(MASK, part, camera.size, "a mask must match its camera frame, which is")
@@ -82,8 +83,9 @@ class FrameLoader:
             return partial(_from_array, path, (len(recording), *shape))
         if path := recording.file(f"{stem}.csv"):
             columns = [f"{stem}_{i}" for i in range(math.prod(shape))]
-            values = [[row.number(c) for c in columns] for row in recording.table(path, columns)]
-            return np.array(values, np.float32).reshape(-1, *shape).__getitem__
+            return (
+                recording.vectors(path, columns).astype(np.float32).reshape(-1, *shape).__getitem__
+            )
         camera = Camera(name, shape)
         if len(shape) == 3 and camera.channels in (1, 3) and recording.has(stem):
             recording.require(stem, f"picture from {name}")

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from xaibook.core.errors import InputError
 from xaibook.core.files import atomic
-from xaibook.core.tables import Row, read_rows
+from xaibook.core.table import Table, read_table
+from xaibook.core.text import decode
 from xaibook.trees.legend import Actions, Classes, Legend
 
 CAMERA, MASK, OVERHEAD = "i", "s", "o"
@@ -83,32 +85,40 @@ class Recording:
         if not (path := self.file(LEGEND)):
             return Legend()
         try:
-            fields = json.loads(path.read_bytes())
+            fields = json.loads(decode(path.read_bytes()))
         except ValueError as error:
             raise InputError(f"{path} is not valid JSON: {error}.") from error
         return Legend.checked(path, fields)
 
-    def table(self, path: Path, columns: Sequence[str]) -> list[Row]:
+    def table(self, path: Path, columns: Sequence[str]) -> Table:
         """A row of a CSV file for each frame, matched by its ``frame`` column."""
-        rows: dict[int, Row] = {}
-        for row in read_rows(path, ["frame", *columns]):
-            if rows.setdefault(row.integer("frame"), row) is not row:
-                raise row.error(f"frame {row['frame']} is listed twice.")
-        if missing := [frame for frame in self.frames if frame not in rows]:
-            raise InputError(f"{path} has no row for frame {missing[0]}. It needs one for each.")
-        return [rows[frame] for frame in self.frames]
+        table = read_table(path, ["frame", *columns])
+        listed = pd.Index(table["frame"].integers())
+        if listed.has_duplicates:
+            row = int(listed.duplicated().argmax())
+            raise table.error(row, f"frame {listed[row]} is listed twice.")
+        if ((rows := listed.get_indexer(self.frames)) < 0).any():
+            missing = self.frames[rows.argmin()]
+            raise InputError(f"{path} has no row for frame {missing}. It needs one for each.")
+        return table.take(rows)
+
+    def vectors(self, path: Path, columns: Sequence[str]) -> np.ndarray:
+        """A CSV file's numbers, as (frame, column)."""
+        table = self.table(path, columns)
+        values = np.column_stack([table[name].numbers() for name in columns])
+        for row, column in np.argwhere(~np.isfinite(values))[:1]:
+            raise table[columns[column]].error(row, "Give a number for every frame.")
+        return values
 
     def episodes(self) -> np.ndarray | None:
         """Each frame's episode, numbered in order of first appearance, if the recording says."""
         if not (path := self.file(TABLE)):
             return None
-        numbers: dict[str, int] = {}
-        rows = self.table(path, ["episode"])
-        if blank := [row for row in rows if not row["episode"]]:
-            raise blank[0].error("the episode is empty. Give one in every row.")
-        return np.array(
-            [numbers.setdefault(row["episode"].casefold(), len(numbers)) for row in rows]
-        )
+        table = self.table(path, ["episode"])
+        if ((codes := table["episode"].cells.respelt()[0].codes) < 0).any():
+            raise table.error(int(codes.argmin()), "the episode is empty. Give one in every row.")
+        numbers: np.ndarray = pd.factorize(codes)[0]
+        return numbers
 
 
 def _read(path: Path, size: Sequence[int], why: str) -> np.ndarray:

@@ -4,6 +4,8 @@ It draws the same random numbers in the same order, so the two take the same ste
 sets them apart. With few states, Φ and the target network are tables that seldom change.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -98,9 +100,16 @@ class CompiledDQN:
         return drawn
 
     def q(self, states: np.ndarray) -> np.ndarray:
-        room = kernel.workspace(len(states), self.sizes[1])
-        values: np.ndarray = kernel.forward(self.flat, self.sizes, _with_ones(states), room)
-        return values
+        return _q(self.flat, self.sizes, states)
+
+    def q_function(self) -> Callable[[np.ndarray], np.ndarray]:
+        return partial(_q, self.flat, self.sizes)
+
+
+def _q(flat: np.ndarray, sizes: kernel.Sizes, states: np.ndarray) -> np.ndarray:
+    room = kernel.workspace(len(states), sizes[1])
+    values: np.ndarray = kernel.forward(flat, sizes, _with_ones(states), room)
+    return values
 
 
 def _with_ones(states: np.ndarray) -> np.ndarray:

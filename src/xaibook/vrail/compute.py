@@ -9,9 +9,11 @@ import pandas as pd
 
 from xaibook.core.errors import InputError
 from xaibook.core.parameters import require_within
+from xaibook.core.progress import progress, track
 from xaibook.vrail.features import Features, distinct
-from xaibook.vrail.learner import Learner, Shaper
-from xaibook.vrail.potential import MAX_QUADRATIC_FEATURES, Potential, fit
+from xaibook.vrail.intake import checked_potential, flat_potential, require_discrete
+from xaibook.vrail.learner import Learner
+from xaibook.vrail.potential import fit
 from xaibook.vrail.report import Run
 from xaibook.vrail.settings import Settings
 
@@ -19,6 +21,7 @@ FIT_STATES = 10_000
 MAX_REMEMBERED = 100_000_000
 
 
+@progress("Training")
 def train(
     environment: Any,
     features: Callable[[Any], Any],
@@ -39,12 +42,22 @@ def train(
 
     ``compiled`` runs the same DQN in numba, far faster. It plays from the table ``P`` that
     Gymnasium's toy-text environments have, and never calls ``step``.
+
+    Example:
+        On a corridor of five cells, each step nearer the goal is worth more.
+
+        >>> import gymnasium
+        >>> corridor = gymnasium.make("FrozenLake-v1", desc=["SFFFG"], is_slippery=False)
+        >>> settings = Settings.improved(learner="q-learning", cycles=2, discount=0.9)
+        >>> run = train(corridor, lambda cell: {"cell": cell}, settings)
+        >>> round(float(run.weights["cell"]), 2)
+        0.09
     """
     settings = settings or Settings()
     if not isinstance(settings, Settings):
         raise InputError(f"settings must be a Settings, such as Settings(cycles=5): {settings!r}")
     require_within(0, 2**32, seed=seed)
-    _require_discrete(environment)
+    require_discrete(environment)
     read = Features(features, environment.reset(seed=int(seed))[0])
     if settings.memory * len(read.names) > MAX_REMEMBERED:
         raise InputError(
@@ -52,10 +65,10 @@ def train(
             f"{MAX_REMEMBERED:,} numbers. Lower memory, or give fewer features."
         )
     learning, sampling = np.random.default_rng(int(seed)).spawn(2)
-    potential = flat = _flat_potential(settings, len(read.names))
+    potential = flat = flat_potential(settings, len(read.names))
     if frozen is not None and not settings.shaping:
         raise InputError("A frozen potential does nothing with shaping=False. Leave one out.")
-    fixed = _checked(frozen) if frozen is not None else None if settings.shaping else flat
+    fixed = checked_potential(frozen) if frozen is not None else None if settings.shaping else flat
     learner = _learner(settings, compiled)(environment, read, settings, learning)
 
     early = settings.fit_on == "older" and settings.form == "linear"
@@ -64,24 +77,26 @@ def train(
     samples: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=rolling)
     played: list[tuple[float, int]] = []
     potentials = []
-    for _ in range(settings.cycles):
-        shaper = fixed or potential
-        learner.shape(shaper)
-        for episode in range(settings.episodes):
-            epsilon = max(settings.epsilon_decay ** len(played), settings.least_epsilon)
-            played.append(learner.play(epsilon))
-            last = episode == settings.episodes - 1
-            # After a handover, the network needs time to learn its new values before it is copied.
-            if last or (episode % settings.refresh == 0 and not (settling and episode == 0)):
-                learner.refresh()
-            if episode == 0 if early else last:
-                states = learner.sample_states(FIT_STATES // rolling, sampling)
-                values = learner.q(states).max(1)
-                _require_finite(values, played)
-                samples.append((states, values + shaper(states) * (settings.fit_to == "unshaped")))
-        states, values = (np.concatenate(parts) for parts in zip(*samples, strict=True))
-        potential = fit(potential, states, values, settings.solver)
-        potentials.append(potential)
+    for number in track(range(settings.cycles * settings.episodes), "Training"):
+        episode = number % settings.episodes
+        if episode == 0:
+            shaper = fixed or potential
+            learner.shape(shaper)
+        epsilon = max(settings.epsilon_decay**number, settings.least_epsilon)
+        played.append(learner.play(epsilon))
+        last = episode == settings.episodes - 1
+        # After a handover, the network needs time to learn its new values before it is copied.
+        if last or (episode % settings.refresh == 0 and not (settling and episode == 0)):
+            learner.refresh()
+        if episode == 0 if early else last:
+            states = learner.sample_states(FIT_STATES // rolling, sampling)
+            values = learner.q(states).max(1)
+            _require_finite(values, played)
+            samples.append((states, values + shaper(states) * (settings.fit_to == "unshaped")))
+        if last:
+            states, values = (np.concatenate(parts) for parts in zip(*samples, strict=True))
+            potential = fit(potential, states, values, settings.solver)
+            potentials.append(potential)
 
     seen, which = distinct(states)
     return Run(
@@ -90,21 +105,10 @@ def train(
         _states=seen,
         _visits=np.bincount(which),
         _features=read,
-        _q=lambda states: learner.q(states) + shaper(states)[:, None],
+        _q=learner.q_function(),
+        _shaper=shaper,
+        _settings=settings,
     )
-
-
-def _require_discrete(environment: Any) -> None:
-    from gymnasium.spaces import Discrete
-
-    if not hasattr(environment, "action_space"):
-        raise InputError(f"{environment!r:.60} is not an environment. Use gymnasium.make(name).")
-    space = environment.action_space
-    if not isinstance(space, Discrete) or space.start != 0:
-        raise InputError(
-            f"The actions are {space}, and VRAIL needs Discrete(n), counted from 0. Wrap the "
-            "environment in a gymnasium.ActionWrapper that offers a few fixed actions."
-        )
 
 
 def _require_finite(values: np.ndarray, played: list[tuple[float, int]]) -> None:
@@ -115,34 +119,6 @@ def _require_finite(values: np.ndarray, played: list[tuple[float, int]]) -> None
             f"The values overflowed within {len(played):,} episodes. "
             "Scale the features and rewards to about 1, or lower learning_rate."
         )
-
-
-def _flat_potential(settings: Settings, features: int) -> Potential:
-    if settings.form == "linear":
-        return Potential(np.zeros(features))
-    if features > MAX_QUADRATIC_FEATURES:
-        raise InputError(
-            f"A quadratic potential takes up to {MAX_QUADRATIC_FEATURES} features, and there are "
-            f'{features}. Give fewer, or use form="linear".'
-        )
-    return Potential(np.zeros((features, features)))
-
-
-def _checked(frozen: Shaper) -> Shaper:
-    def potential(states: np.ndarray) -> np.ndarray:
-        advice = (
-            f"frozen must be a function that takes an array of (state, {states.shape[1]} features) "
-            "and gives one finite number a state."
-        )
-        try:
-            phi = np.asarray(frozen(states), float)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{advice} It failed with: {error}") from error
-        if phi.shape != (len(states),) or not np.isfinite(phi).all():
-            raise InputError(f"{advice} For {len(states)} states it gave {phi!r:.60}.")
-        return phi
-
-    return potential
 
 
 def _learner(settings: Settings, compiled: bool) -> Callable[..., Learner]:

@@ -1,6 +1,8 @@
 """DQN with shaped rewards, in plain torch, for any environment with discrete actions."""
 
+from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -96,11 +98,18 @@ class DQN:
         return self._draw(count, random)["state"]
 
     def q(self, states: np.ndarray) -> np.ndarray:
-        with torch.no_grad():
-            values: np.ndarray = self.network(torch.from_numpy(states.astype(np.float32))).numpy()
-        return values
+        return _q(self.network, states)
+
+    def q_function(self) -> Callable[[np.ndarray], np.ndarray]:
+        return partial(_q, self.network)
 
     def _draw(self, count: int, random: np.random.Generator) -> np.ndarray:
         kept = min(self.steps, len(self.memory))
         drawn: np.ndarray = self.memory[(random.random(count) * kept).astype(int)]
         return drawn
+
+
+def _q(network: nn.Module, states: np.ndarray) -> np.ndarray:
+    with torch.no_grad():
+        values: np.ndarray = network(torch.from_numpy(states.astype(np.float32))).numpy()
+    return values

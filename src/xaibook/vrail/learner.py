@@ -28,6 +28,9 @@ class Learner(Protocol):
     def q(self, states: np.ndarray) -> np.ndarray:
         """The values of the shaped task, as (state, action)."""
 
+    def q_function(self) -> Callable[[np.ndarray], np.ndarray]:
+        """:meth:`q`, without the environment and the replay memory."""
+
 
 def first_layers(
     features: int, hidden: int, actions: int, random: np.random.Generator

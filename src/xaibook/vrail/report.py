@@ -1,21 +1,29 @@
 """What :func:`train` returns, and what several such runs say together."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from xaibook.core.errors import InputError
+from xaibook.core.report import Report, Section, records
 from xaibook.vrail.attribution import across_runs, main_effects, pair_effects
 from xaibook.vrail.features import Features, distinct
+from xaibook.vrail.learner import Shaper
 from xaibook.vrail.potential import Potential
+from xaibook.vrail.settings import Settings
+
+if TYPE_CHECKING:
+    from xaibook.vrail.widgets import WeightHistory
+
+_SHOWN, _RECENT = 8, 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Run:
-    """A trained agent, and the potential that explains it. Print it for a summary."""
+class Run(Report):
+    """A trained agent, and the potential that explains it."""
 
     episodes: pd.DataFrame
     """Each episode's ``return``, which is the sum of its unshaped rewards, and ``steps``."""
@@ -26,6 +34,23 @@ class Run:
     _visits: np.ndarray
     _features: Features
     _q: Callable[[np.ndarray], np.ndarray]
+    """The learner's own values, which are of the task as ``_shaper`` shaped it."""
+    _shaper: Shaper
+    _settings: Settings
+
+    @property
+    def notes(self) -> list[str]:  # type: ignore[override]
+        """Whatever a reader should know before trusting the weights."""
+        settings = self._settings
+        notes = ["This is one run. For intervals, give runs of several seeds to weight_intervals."]
+        if settings.shaping and settings.fit_to == "shaped":
+            notes.append(
+                "The weights are fitted to shaped values, so they are not at their true size. "
+                "Settings.improved() mends that."
+            )
+        if fixed := [name for name, weight in self.weights.items() if np.isnan(weight)]:
+            notes.append(f"These features never varied, so have no weight: {', '.join(fixed)}.")
+        return notes
 
     @property
     def potential(self) -> Callable[[np.ndarray], np.ndarray]:
@@ -50,22 +75,57 @@ class Run:
 
     def q(self, observation: Any) -> np.ndarray:
         """The agent's value of each action, with the shaping taken out. It prefers the largest."""
-        values: np.ndarray = self._q(self._features(observation)[None])[0]
+        state = self._features(observation)[None]
+        values: np.ndarray = self._q(state)[0] + self._shaper(state)[0]
         return values
+
+    def table(self) -> pd.DataFrame:
+        """Each feature's ``weight``."""
+        return self.weights.to_frame()
+
+    def document(self) -> dict[str, Any]:
+        """The ``weights``, each episode's ``returns``, the ``steps`` in all, and the settings."""
+        return {
+            "weights": records(self.table().reset_index()),
+            "returns": self.episodes["return"].tolist(),
+            "steps": int(self.episodes["steps"].sum()),
+            "settings": records(pd.DataFrame([asdict(self._settings)]))[0],
+            "notes": self.notes,
+        }
+
+    def widget(self) -> "WeightHistory":
+        """Step through the cycles, and see the weights settle as the return rises."""
+        from xaibook.vrail.widgets import WeightHistory
+
+        states, returns = self._states, self.episodes["return"].to_numpy()
+        return WeightHistory(
+            self._features.names,
+            [potential(states) for potential in self._potentials],
+            states,
+            returns.reshape(len(self._potentials), -1).mean(axis=1),
+        )
 
     def _weights_over(self, states: np.ndarray) -> pd.Series:
         weights = main_effects(states, self.potential(states))
         return pd.Series(weights, self._features.names, name="weight").rename_axis("feature")
 
-    def __repr__(self) -> str:
-        last = self.episodes["return"].tail(50)
-        ranked = self.weights.dropna().sort_values(key=abs, ascending=False).head(8)
-        lines = [
-            f"{len(self.episodes):,} episodes, {self.episodes['steps'].sum():,} steps. "
-            f"Mean return of the last {len(last)}: {last.mean():.2f}",
-            "Largest weights:",
+    def _title(self) -> str:
+        return "What each feature is worth to the agent"
+
+    def _findings(self) -> list[Section]:
+        last = self.episodes["return"].tail(_RECENT)
+        return [
+            Section(
+                f"After {len(self.episodes):,} episodes and {self.episodes['steps'].sum():,} "
+                f"steps, the mean return of the last {len(last)} is {last.mean():.2f}. A weight "
+                "is what one unit of a feature adds to the value of a state."
+            )
         ]
-        return "\n".join([*lines, *(f"{value:+9.2f}  {name}" for name, value in ranked.items())])
+
+    def _details(self) -> list[Section]:
+        ranked = self.weights.dropna().sort_values(key=abs, ascending=False).head(_SHOWN)
+        rows = [[str(name), f"{weight:+.2f}"] for name, weight in ranked.items()]
+        return [Section("Largest weights:", rows=[["feature", "weight"], *rows])]
 
 
 def weight_intervals(runs: Iterable[Run], confidence: float = 0.95) -> pd.DataFrame:
@@ -73,6 +133,15 @@ def weight_intervals(runs: Iterable[Run], confidence: float = 0.95) -> pd.DataFr
 
     ``first`` is the share of runs in which it is the largest. The interval covers the luck of
     training. It does not cover a bias that every run shares.
+
+    Example:
+        >>> import gymnasium
+        >>> from xaibook.vrail import train
+        >>> corridor = gymnasium.make("FrozenLake-v1", desc=["SFFFG"], is_slippery=False)
+        >>> settings = Settings.improved(learner="q-learning", cycles=2, discount=0.9)
+        >>> runs = [train(corridor, lambda s: {"cell": s}, settings, seed=n) for n in range(3)]
+        >>> weight_intervals(runs).round(2).loc["cell"].to_dict()
+        {'weight': 0.09, 'low': 0.09, 'high': 0.09, 'first': 1.0}
     """
     runs = list(runs)
     if len(runs) < 2:

@@ -1,6 +1,8 @@
 """Q-learning and SARSA with shaped rewards. The table has a row for each vector of features."""
 
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,12 +70,10 @@ class Tabular:
         return np.array([kept[index] for index in random.integers(len(kept), size=count)])
 
     def q(self, states: np.ndarray) -> np.ndarray:
-        rows, which = distinct(states.astype(np.float32))
-        unseen = [0.0] * self.actions
-        values: np.ndarray = np.array([self.table.get(row.tobytes(), unseen) for row in rows])[
-            which
-        ]
-        return values
+        return _q(self.table, self.actions, states)
+
+    def q_function(self) -> Callable[[np.ndarray], np.ndarray]:
+        return partial(_q, self.table, self.actions)
 
     def _look_up(self, state: np.ndarray) -> tuple[list[float], float]:
         key = state.tobytes()
@@ -91,3 +91,8 @@ class Tabular:
         if self.random.random() < epsilon:
             return int(self.random.random() * self.actions)
         return row.index(max(row))
+
+
+def _q(table: dict[bytes, list[float]], actions: int, states: np.ndarray) -> np.ndarray:
+    rows, which = distinct(states.astype(np.float32))
+    return np.array([table.get(row.tobytes(), [0.0] * actions) for row in rows]).take(which, 0)

@@ -13,14 +13,12 @@ LINEAR = task.ONE_HOT @ WEIGHTS
 
 
 @pytest.fixture
-def shown(page, tmp_path):
+def shown(page, show):
     runs = {"flat": [(0 * LINEAR, 0 * WEIGHTS)] * 2, MARKUP: [(LINEAR + 3, WEIGHTS)] * 2}
     runs[MARKUP][1] = 2 * LINEAR, 2 * WEIGHTS
-    PotentialMap(runs, (task.exact_values(), 0 * WEIGHTS)).save_html(tmp_path / "page.html", "Taxi")
     page.set_viewport_size({"width": 340, "height": 700})
-    page.goto((tmp_path / "page.html").as_uri())
-    yield page
-    assert not page.faults
+    show(PotentialMap(runs, (task.exact_values(), 0 * WEIGHTS)))
+    return page
 
 
 def test_the_shares_follow_the_keyboard_and_add_up(shown):

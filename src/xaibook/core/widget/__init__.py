@@ -6,18 +6,14 @@ model. The functions in ``controls.js`` are in scope in every module.
 """
 
 import base64
-import html
 import json
 import uuid
-from os import PathLike
 from pathlib import Path
 from string import Template
 from typing import Any
 
 import anywidget
 import traitlets
-
-from xaibook.core.files import write_text
 
 
 def _source(name: str) -> str:
@@ -52,13 +48,6 @@ class Widget(anywidget.AnyWidget):
             code=base64.b64encode(self._esm.encode()).decode(),
             state=_script_json(state),
         )
-
-    def save_html(self, path: str | PathLike[str], title: str, summary: str = "") -> None:
-        """Write a page with a title, a plain-text summary and the widget."""
-        page = Template(_source("page.html")).substitute(
-            title=html.escape(title), summary=html.escape(summary), widget=self.html()
-        )
-        write_text(Path(path), page)
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         bundle, metadata = super()._repr_mimebundle_(**options) or ({}, {})

@@ -2,5 +2,6 @@
 
 from xaibook.pruning.widgets.browser import KernelBrowser
 from xaibook.pruning.widgets.lab import PruningLab
+from xaibook.pruning.widgets.layers import LayerWidths
 
-__all__ = ["KernelBrowser", "PruningLab"]
+__all__ = ["KernelBrowser", "LayerWidths", "PruningLab"]

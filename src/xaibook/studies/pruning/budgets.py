@@ -9,10 +9,10 @@ from xaibook.pruning import count_macs, prune
 from xaibook.pruning.compute import cut_and_repair
 from xaibook.pruning.groups import find_groups, remove
 from xaibook.studies.pruning.baselines import CRITERIA, peer_prune, with_fresh_norms
+from xaibook.studies.pruning.calibration import calibration_signs
 from xaibook.studies.pruning.networks import evaluation_sets, network_inputs
 from xaibook.studies.runner import Files, Study, as_csv
 from xaibook.subjects.signs import stored
-from xaibook.subjects.signs.calibration import balanced_sample
 from xaibook.subjects.signs.network import predict, prepare
 from xaibook.subjects.signs.packs import Signs
 from xaibook.subjects.signs.splits import SignData, load_data
@@ -56,7 +56,7 @@ def _ablations(model: nn.Module, ours: nn.Module, inputs: torch.Tensor) -> dict[
 def compute(network: str, keep_macs: float, images: int, seed: int) -> Files:
     """Score each method's model on each held-out set, and on each class."""
     model, data = stored.load_network(network), load_data(stored.source_of(network))
-    calibration = balanced_sample(model, data.training, images, seed)
+    calibration = calibration_signs(model, data.training, images, seed)
     inputs = prepare(calibration.images)
     models = contenders(model, data, keep_macs, calibration)
     models |= _ablations(model, models["xaibook"], inputs)

@@ -1,14 +1,16 @@
 """The work behind ``xaibook train`` and ``xaibook record``."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from xaibook.core.files import atomic
+from xaibook.core.files import write_bytes
 from xaibook.core.parameters import require_within
+from xaibook.core.progress import progress, track
 from xaibook.studies.runner import as_csv
 from xaibook.studies.trees.policies import POLICY, load_agent, scored
 from xaibook.subjects.arena.camera import render
@@ -24,10 +26,30 @@ CHECKPOINT = "checkpoint.safetensors"
 _OVERHEAD = 128
 
 
+@dataclass(frozen=True)
+class Trained:
+    """An agent's recipe, and its exported policy's scores."""
+
+    recipe: "Recipe"
+    scores: list[dict[str, Any]]
+
+    def document(self) -> dict[str, Any]:
+        """What ``xaibook train --json`` prints."""
+        return asdict(self)
+
+    def __str__(self) -> str:
+        return "\n".join(
+            f"With {row['actions']} actions: {row['collected']} coins in {row['episodes']} "
+            f"episodes, of {row['mean_decisions']:.0f} decisions on average"
+            for row in self.scores
+        )
+
+
+@progress("Training")
 def train(
     recipe: "Recipe", folder: Path, device: str, episodes: int, report: Callable[[str], object]
-) -> pd.DataFrame:
-    """Train into a folder, or go on from its checkpoint. Returns the exported policy's scores."""
+) -> Trained:
+    """Train into a folder, or go on from its checkpoint."""
     from xaibook.subjects.arena import checkpoint
     from xaibook.subjects.arena.export import to_onnx
     from xaibook.subjects.arena.ppo import Trainer
@@ -37,19 +59,21 @@ def train(
         checkpoint.restore(trainer, folder / CHECKPOINT)
         report(f"Resuming after {trainer.steps:,} steps")
     folder.mkdir(parents=True, exist_ok=True)
-    while not trainer.finished:
-        trainer.iterate()
-        checkpoint.save(trainer, folder / CHECKPOINT)
-        steps, ended, collected, *_ = trainer.history[-1]
-        report(f"{steps:,} of {recipe.steps:,} steps: {collected} coins in {ended} episodes")
+    with progress("Training", recipe.steps) as stage:
+        while not trainer.finished:
+            trainer.iterate()
+            checkpoint.save(trainer, folder / CHECKPOINT)
+            steps, ended, collected, *_ = trainer.history[-1]
+            report(f"{steps:,} of {recipe.steps:,} steps: {collected} coins in {ended} episodes")
+            stage.done = min(steps, recipe.steps)
     report(f"Scoring it on {episodes} fresh episodes")
     files = scored(to_onnx(trainer.network), episodes) | {"curve.csv": as_csv(trainer.curve())}
     for name in sorted(files, key=POLICY.__eq__):  # Once the policy is there, so is the rest.
-        with atomic(folder / name) as draft:
-            draft.write_bytes(files[name])
-    return pd.read_csv(folder / "scores.csv")
+        write_bytes(folder / name, files[name])
+    return Trained(recipe, pd.read_csv(folder / "scores.csv").to_dict("records"))
 
 
+@progress("Playing")
 def record(policy: Path, folder: Path, frames: int, seed: int, every_tick: bool = True) -> int:
     """Let a policy play, write the recording, and return how many episodes it spans."""
     require_within(1, MAX_FRAMES, frames=frames)
@@ -58,7 +82,7 @@ def record(policy: Path, folder: Path, frames: int, seed: int, every_tick: bool 
     played = record_trajectory(agent, frames, seed, every_tick)
 
     def pictures() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        for state in played.states[:, None]:
+        for state in track(played.states[:, None], "Writing frames"):
             (camera,), (mask,) = render(state, *agent.size)
             yield camera, mask, overhead(state, _OVERHEAD, _OVERHEAD)[0]
 

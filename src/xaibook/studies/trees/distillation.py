@@ -1,7 +1,7 @@
 """Distil each agent into small trees that see only the class mask, and let them drive."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -40,28 +40,21 @@ def driver(trees: Sequence["Tree"]) -> "Agent":
     return Agent(logits, THIRDS.size)
 
 
-def dagger(
+def distil(
     teacher: "Agent", leaves: int, rounds: int, episodes: int, seed: int
-) -> Iterator[list["Tree"]]:
-    """Each round's trees (Ross et al., 2011). The teacher drives first, and then the trees do.
-
-    Whoever drives, the teacher labels every frame, and all the frames so far are kept.
-    """
+) -> list[list["Tree"]]:
+    """Each round's trees, by DAgger in the arena."""
     from xaibook.subjects.arena.play import sample, views, visit
     from xaibook.subjects.arena.scene import BRANCHES
-    from xaibook.trees.tree import grow
+    from xaibook.trees import dagger
 
-    features, labels, actor = [], [], teacher
-    for number in range(rounds):
+    def rollout(trees: Sequence["Tree"] | None, number: int) -> tuple[np.ndarray, np.ndarray]:
+        actor = driver(trees) if trees else teacher
         states, _ = visit(actor, episodes, seed + number, limit=STEP_LIMIT)
-        features += [mask_features(masks) for _, masks in views(states, THIRDS.size)]
-        labels.append(sample(teacher.decide(states), None))
-        table, columns = np.concatenate(features), np.concatenate(labels).T
-        trees = [
-            grow(table, y, n, max_leaf_nodes=leaves) for y, n in zip(columns, BRANCHES, strict=True)
-        ]
-        yield trees
-        actor = driver(trees)
+        features = [mask_features(masks) for _, masks in views(states, THIRDS.size)]
+        return np.concatenate(features), sample(teacher.decide(states), None)
+
+    return dagger(rollout, BRANCHES, leaves=leaves, rounds=rounds)
 
 
 def best_round(candidates: Sequence[Sequence["Tree"]], episodes: int, seed: int) -> int:
@@ -91,7 +84,7 @@ def compute(
     seen = np.concatenate([mask_features(masks) for _, masks in views(states, THIRDS.size)])
     labels = sample(teacher.decide(states), None)
     for size in leaves:
-        candidates = list(dagger(teacher, size, rounds, round_episodes, seed))
+        candidates = distil(teacher, size, rounds, round_episodes, seed)
         best = best_round(candidates, choosing_episodes, seed + rounds)
         for method, number in (("cloning", 0), ("dagger", best)):
             trees = candidates[number]

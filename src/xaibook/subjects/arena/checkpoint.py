@@ -6,10 +6,10 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save as serialise
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import atomic
+from xaibook.core.files import write_bytes
 from xaibook.subjects.arena.ppo import Trainer
 from xaibook.subjects.arena.scene import STATE
 
@@ -31,12 +31,8 @@ def save(trainer: Trainer, path: Path) -> None:
         "random": trainer.random.bit_generator.state,
         "history": trainer.history,
     }
-    with atomic(path) as draft:
-        save_file(
-            {name: tensor.cpu().contiguous() for name, tensor in tensors.items()},
-            draft,
-            {key: json.dumps(value) for key, value in metadata.items()},
-        )
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    write_bytes(path, serialise(tensors, {key: json.dumps(v) for key, v in metadata.items()}))
 
 
 def restore(trainer: Trainer, path: Path) -> None:

@@ -15,6 +15,8 @@ from xaibook.core.errors import InputError
 from xaibook.subjects.drone.scene import SIZE, Shot, render
 
 MODEL = "facebook/detr-resnet-50"
+REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
+"""The commit that the stored frames were scored with."""
 _PERSON = 1
 _BATCH = 18  # From 16 up, torch takes its faster convolution on one thread.
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -63,8 +65,10 @@ def load() -> Any:
 
     transformers.logging.disable_progress_bar()
     try:
-        weights = load_file(str(cached_file(MODEL, "model.safetensors")))
-        labels = transformers.PretrainedConfig.get_config_dict(MODEL)[0]["id2label"]
+        weights = load_file(str(cached_file(MODEL, "model.safetensors", revision=REVISION)))
+        labels = transformers.PretrainedConfig.get_config_dict(MODEL, revision=REVISION)[0][
+            "id2label"
+        ]
     except OSError as error:
         raise InputError(f"Could not fetch {MODEL} from huggingface.co: {error}") from error
     config = transformers.DetrConfig(

@@ -4,9 +4,8 @@ Each takes any folder above the files, and matches names in any letter case.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -14,7 +13,8 @@ import numpy as np
 from PIL import Image
 
 from xaibook.core.errors import InputError
-from xaibook.core.tables import Row, read_rows
+from xaibook.core.progress import track
+from xaibook.core.table import Table, read_table
 from xaibook.subjects.signs.classes import GO_LIGHT, STOP_LIGHT
 from xaibook.subjects.signs.packs import SIZE, Signs
 
@@ -74,10 +74,10 @@ def _open(path: Path) -> Image.Image:
         ) from error
 
 
-def _load(entries: Iterable[_Entry]) -> Signs:
+def _load(entries: list[_Entry]) -> Signs:
     open_frame = lru_cache(maxsize=1)(_open)  # LISA has several boxes in a frame.
     rows = []
-    for path, label, split, track, box in entries:
+    for path, label, split, number, box in track(entries, "Reading images"):
         image = open_frame(path)
         if box:
             box = (
@@ -91,29 +91,31 @@ def _load(entries: Iterable[_Entry]) -> Signs:
             image = image.crop(box)
         pixels = np.asarray(image.resize((SIZE, SIZE), Image.Resampling.BILINEAR))
         size = np.array(image.size, dtype=np.int16)
-        rows.append((pixels, np.uint8(label), split, np.int32(track), path.name, size))
+        rows.append((pixels, np.uint8(label), split, np.int32(number), path.name, size))
     return Signs(*map(np.array, zip(*rows, strict=True))).in_order()
 
 
 def _labelled(
-    table: Path, column: str, base: Path, split: str, images: dict[str, Path]
+    file: Path, column: str, base: Path, split: str, images: dict[str, Path]
 ) -> Iterator[_Entry]:
     """The images that one of GTSRB's label files lists, by their paths under ``base``."""
-    for row in read_rows(table, (column, "ClassId")):
-        label = row.integer("ClassId")
+    table = read_table(file, (column, "ClassId"))
+    pairs = zip(table[column].texts(), table["ClassId"].integers().tolist(), strict=True)
+    for row, (name, label) in enumerate(pairs):
+        error = partial(table.error, row)
         if not 0 <= label < STOP_LIGHT:
-            raise row.error(f"ClassId is {label}, but GTSRB's classes are 0 to {STOP_LIGHT - 1}.")
-        path = images.get(_key(base / PureWindowsPath(row[column]).as_posix()))
+            raise error(f"ClassId is {label}, but GTSRB's classes are 0 to {STOP_LIGHT - 1}.")
+        path = images.get(_key(base / PureWindowsPath(name).as_posix()))
         if path is None:
-            raise row.error(f"there is no image {row[column]!r} in {base}. Unpack it again.")
-        track = -1
-        if split == "train":
-            if not (numbers := re.search(r"([0-9]{1,5})_[0-9]+$", path.stem)):
-                raise row.error(f"{path.name} must end in TRACK_FRAME, like 00003_00012.")
-            if path.parent.name.isdecimal() and int(path.parent.name) != label:
-                raise row.error(f"ClassId is {label}, but the image is filed under {path.parent}.")
-            track = label * 1000 + int(numbers[1])
-        yield _Entry(path, label, split, track)
+            raise error(f"there is no image {name!r} in {base}. Unpack it again.")
+        if split != "train":
+            yield _Entry(path, label, split)
+            continue
+        if not (numbers := re.search(r"([0-9]{1,5})_[0-9]+$", path.stem)):
+            raise error(f"{path.name} must end in TRACK_FRAME, like 00003_00012.")
+        if path.parent.name.isdecimal() and int(path.parent.name) != label:
+            raise error(f"ClassId is {label}, but the image is filed under {path.parent}.")
+        yield _Entry(path, label, split, label * 1000 + int(numbers[1]))
 
 
 def _label_file(files: list[Path], name: str, folder: Path, hint: str = "") -> Path:
@@ -185,20 +187,25 @@ def read_mit_lights(folder: Path) -> Signs:
     return _load(entries)
 
 
-def _lisa_entry(row: Row, frames: dict[str, Path]) -> _Entry:
-    # The folder in the Filename column does not exist in the download: go by the base name.
-    name = PureWindowsPath(row["Filename"]).name
-    if name.casefold() not in frames:
-        raise row.error(f"there is no frame {name!r}. Unpack the clip again.")
-    tag = re.fullmatch(r"(stop|warning|go)(left|forward)?", row["Annotation tag"].casefold())
-    if not tag:
-        raise row.error(f"the tag {row['Annotation tag']!r} is not a kind of stop, warning or go.")
-    left, top, right, bottom = map(row.integer, _LISA_BOX)
-    clip = re.search(r"([0-9]{1,5})--", name)
-    track = int(clip[1]) if clip else -1
-    return _Entry(
-        frames[name.casefold()], _LISA_TAGS[tag[1]], "test", track, (left, top, right, bottom)
-    )
+def _lisa_entries(table: Table, frames: dict[str, Path]) -> Iterator[_Entry]:
+    """The boxes of the clips whose frames are there."""
+    clips = set(map(_lisa_clip, frames))
+    boxes = zip(*(table[side].integers().tolist() for side in _LISA_BOX), strict=True)
+    rows = zip(table["Filename"].texts(), table["Annotation tag"].texts(), boxes, strict=True)
+    for row, (file, tag, box) in enumerate(rows):
+        # The folder in the Filename column does not exist in the download: go by the base name.
+        name = PureWindowsPath(file).name
+        if "--" not in name:
+            raise table.error(row, f"{file!r} is not a frame like dayClip6--00094.jpg.")
+        if _lisa_clip(name) not in clips:
+            continue
+        if name.casefold() not in frames:
+            raise table.error(row, f"there is no frame {name!r}. Unpack the clip again.")
+        if not (kind := re.fullmatch(r"(stop|warning|go)(left|forward)?", tag.casefold())):
+            raise table.error(row, f"the tag {tag!r} is not a kind of stop, warning or go.")
+        clip = re.search(r"([0-9]{1,5})--", name)
+        number = int(clip[1]) if clip else -1
+        yield _Entry(frames[name.casefold()], _LISA_TAGS[kind[1]], "test", number, box)
 
 
 def _lisa_clip(name: str) -> str:
@@ -214,18 +221,15 @@ def read_lisa(folder: Path) -> Signs:
     frames = {path.name.casefold(): path for path in _named(files, r".*--" + _IMAGE)}
     if not frames:
         raise InputError(f"{folder} has no LISA frames, which are named like dayClip6--00094.jpg.")
-    rows = defaultdict(list)
-    for table in _named(files, r"frameAnnotationsBOX\.csv"):
-        for row in read_rows(table, ("Filename", "Annotation tag", *_LISA_BOX)):
-            if "--" not in row["Filename"]:
-                raise row.error(f"{row['Filename']!r} is not a frame like dayClip6--00094.jpg.")
-            rows[_lisa_clip(row["Filename"])].append(row)
-    entries = set()  # The sample clips repeat the full set's rows.
-    for clip, frame in sorted({_lisa_clip(name): path for name, path in frames.items()}.items()):
-        if clip not in rows:
+    entries: set[_Entry] = set()  # The sample clips repeat the full set's rows.
+    for file in _named(files, r"frameAnnotationsBOX\.csv"):
+        table = read_table(file, ("Filename", "Annotation tag", *_LISA_BOX))
+        entries.update(_lisa_entries(table, frames))
+    labelled = {_lisa_clip(entry.path.name) for entry in entries}
+    for name, frame in frames.items():
+        if _lisa_clip(name) not in labelled:
             raise InputError(
                 f"The label file frameAnnotationsBOX.csv for the frames in {frame.parent} is "
                 f"missing from {folder}. Unpack LISA's annotations there too."
             )
-        entries |= {_lisa_entry(row, frames) for row in rows[clip]}
     return _load(sorted(entries))

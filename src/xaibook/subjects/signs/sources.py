@@ -15,6 +15,7 @@ _GTSRB_MD5 = {
     "GTSRB_Final_Test_Images.zip": "c7e4e6327067d32654124b0fe9e82185",
     "GTSRB_Final_Test_GT.zip": "fe31e9c9270bbcd7b84b7f21a9d9d9e5",
 }
+_GTSRB_FINAL, _GTSRB_FIRST_ROUND = (39_209, 12_630), 26_640
 _LIGHTS_HOME = "https://github.com/udacity/iSDC-P5-traffic-light-classifier-starter-code"
 _LIGHTS_COMMIT = "4aa5021368a0d220c035225676115fd476b906c0"
 _LIGHTS_DIGEST = "4597873590919adec5e3dff4ee10b2e86eae3249511e901a24ecc98487be42d2"
@@ -74,6 +75,21 @@ LISA = DataSet(
     convert=partial(_pack, layouts.read_lisa),
 )
 DATASETS = (GTSRB, LIGHTS, LISA)
+
+
+def gtsrb_notes(signs: Signs) -> tuple[str, ...]:
+    """Which GTSRB these images are, unless they are the whole final set."""
+    training, test = (int((signs.splits == split).sum()) for split in ("train", "test"))
+    if (training, test) == _GTSRB_FINAL:
+        return ()
+    which = "a part of GTSRB"
+    if training == _GTSRB_FIRST_ROUND:
+        which = "the training set of the competition's first round, which torchvision downloads"
+    return (
+        f"This is {which}: {training:,} training and {test:,} test images. The final set, which "
+        f"the stored networks were trained on, has {_GTSRB_FINAL[0]:,} and {_GTSRB_FINAL[1]:,}. "
+        "To get it, run `xaibook data fetch gtsrb --force`.",
+    )
 
 
 def read(dataset: DataSet) -> Signs:

@@ -22,6 +22,7 @@ class SignData:
     """Signs, and the lights if there are any."""
     lisa: Signs | None = None
     """Lights from another camera and city, never trained on."""
+    notes: tuple[str, ...] = ()
 
 
 def hold_out(signs: Signs) -> np.ndarray:
@@ -50,6 +51,7 @@ def load_data(source: str = "auto") -> SignData:
     if source == "auto":
         source = "gtsrb" if sources.GTSRB.files() else "drawn"
     lisa = None
+    notes: tuple[str, ...] = ()
     if source == "drawn":
         signs = draw_signs()
     else:
@@ -59,10 +61,11 @@ def load_data(source: str = "auto") -> SignData:
                 f"The GTSRB packs in {sources.GTSRB.files()[0].parent} have no {missing[0]} "
                 "images. Delete them and run `xaibook data fetch gtsrb`."
             )
+        notes = sources.gtsrb_notes(signs)
         if sources.LIGHTS.files():
             signs = join([signs, sources.read(sources.LIGHTS)])
         if sources.LISA.files():
             lisa = sources.read(sources.LISA)
     known = signs[signs.splits == "train"]
     held = hold_out(known)
-    return SignData(source, known[~held], known[held], signs[signs.splits == "test"], lisa)
+    return SignData(source, known[~held], known[held], signs[signs.splits == "test"], lisa, notes)

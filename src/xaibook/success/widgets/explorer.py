@@ -9,8 +9,8 @@ import pandas as pd
 import traitlets
 
 from xaibook.core.errors import InputError
+from xaibook.core.text import as_text
 from xaibook.core.widget import Widget, module
-from xaibook.success.labels import as_text
 from xaibook.success.sentences import GOALS, TEMPLATES, Option, answer, chance
 from xaibook.success.states import busiest, options_by_state
 

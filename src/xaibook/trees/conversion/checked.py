@@ -9,6 +9,7 @@ import numpy as np
 
 from xaibook.core.errors import InputError
 from xaibook.core.files import atomic
+from xaibook.core.progress import progress
 from xaibook.trees.conversion.backend import keras
 from xaibook.trees.conversion.rebuild import rebuild
 from xaibook.trees.policy import Policy
@@ -62,13 +63,24 @@ class Conversion:
         )
 
 
+@progress("Converting")
 def convert(policy: Policy | str | PathLike[str]) -> Conversion:
     """Rebuild an ML-Agents policy from ordinary Keras layers, and check it against onnxruntime.
 
     Raises:
         InputError: The file is not a whole policy, it needs an operator that is not covered,
             or the model fails the check.
+
+    Example:
+        >>> conversion = convert("MODEL.onnx")
+        >>> [logits.shape[1] for logits in conversion.model(conversion.policy.examples(1))]
+        [3, 3, 2]
     """
+    if keras.backend.backend() != "tensorflow":
+        raise InputError(
+            f"Keras is already running on its {keras.backend.backend()} back end, and this needs "
+            "TensorFlow's. Set KERAS_BACKEND=tensorflow before Keras is first imported."
+        )
     policy = policy if isinstance(policy, Policy) else Policy(policy)
     model = rebuild(policy)
     return Conversion(policy, model, check(model, policy))

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from xaibook.studies.pruning.calibration import calibration_signs
 from xaibook.subjects.signs import stored
-from xaibook.subjects.signs.calibration import balanced_sample
 from xaibook.subjects.signs.splits import load_data
 
 
@@ -11,7 +11,7 @@ def test_a_rare_class_gets_its_share_though_no_label_is_read():
     signs, network = load_data("drawn").training, stored.load_network("drawn-0")
     common, rare = (np.flatnonzero(signs.labels == label) for label in np.unique(signs.labels)[:2])
     skewed = signs[np.concatenate([common[:140], rare[:20]])]
-    chosen = balanced_sample(network, skewed, 40, seed=0)
+    chosen = calibration_signs(network, skewed, 40, seed=0)
     assert np.unique(chosen.labels, return_counts=True)[1].tolist() == [20, 20]
     unlabelled = replace(skewed, labels=np.zeros_like(skewed.labels))
-    assert np.array_equal(balanced_sample(network, unlabelled, 40, seed=0).images, chosen.images)
+    assert np.array_equal(calibration_signs(network, unlabelled, 40, seed=0).images, chosen.images)

@@ -1,0 +1,158 @@
+"""Every method's result keeps the one contract."""
+
+import copy
+import html
+import json
+from operator import methodcaller
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from IPython.core.formatters import DisplayFormatter
+from torch import nn
+
+from xaibook import pruning, success, summaries, trees, vrail
+from xaibook.cli.output import print_report
+from xaibook.core.report import Report
+from xaibook.core.results import stored_file
+from xaibook.core.text import printable
+from xaibook.core.widget import Widget
+from xaibook.core.workers import local_pool
+
+NAME = "<img src=x>\x1b[2J$a$"
+"""Each result has a label or a name with this in it."""
+
+
+def results():
+    weather = np.resize([NAME, "sun"], 200)
+    return pd.DataFrame({"weather": weather, "correct": np.resize([0, 1, 0, 1, 1, 1, 0, 1], 200)})
+
+
+def explanation():
+    policy = stored_file("arena-agents", "simple-48", "policy.onnx")
+    recording = Path(__file__).parent / "release" / "47a0a9b" / "recording"
+    actions = {NAME: list("abc"), "turn": list("abc"), "jump": list("ab")}
+    return trees.explain(policy, recording, actions=actions)
+
+
+def estimates():
+    log = results().set_axis(["state", "success"], axis=1).assign(action="go")
+    return success.estimate(log.rename_axis("episode"))
+
+
+def pruned():
+    class Local(nn.Sequential):
+        """Plain pickle cannot send this, any more than a class from a notebook."""
+
+    torch.manual_seed(0)
+    model = Local(nn.Linear(4, 16), nn.ReLU())
+    model.add_module(NAME, nn.Linear(16, 2))
+    return pruning.prune(model, torch.randn(64, 4), keep_macs=0.5)
+
+
+def run(**settings):
+    return vrail.train(
+        gymnasium.make("FrozenLake-v1"),
+        lambda state: {NAME: state % 4, "row": state // 4, "constant": 1},
+        vrail.Settings(**{"learner": "sarsa", "cycles": 3, "episodes": 20} | settings),
+        frozen=lambda states: states[:, 1],
+        compiled=settings.get("hidden") == 32,
+    )
+
+
+MAKERS = {
+    "trees": explanation,
+    "success": estimates,
+    "pruning": pruned,
+    "vrail": run,
+    "summaries": lambda: summaries.summarize(results(), "correct"),
+    "protoforms": lambda: summaries.protoforms(results(), "correct"),
+}
+
+
+@pytest.fixture(scope="module", params=MAKERS)
+def report(request):
+    return MAKERS[request.param]()
+
+
+@pytest.fixture(scope="module")
+def worker():
+    with local_pool(1) as pool:
+        yield pool
+
+
+def test_it_has_notes_a_table_and_a_document(report):
+    assert isinstance(report, Report)
+    document = json.loads(json.dumps(report.document(), allow_nan=False))
+    assert document["notes"] == list(report.notes)
+    table = report.table()
+    assert isinstance(table, pd.DataFrame)
+    assert len(table)
+    del table[table.columns[0]]
+    assert report.table().shape[1] == table.shape[1] + 1
+
+
+def test_its_text_fits_a_terminal_and_has_the_notes(report):
+    text = str(report)
+    assert r"<img src=x>\x1b[2J$a$" in " ".join(text.split())
+    assert max(map(len, text.splitlines())) <= 80
+    assert all(f"Note: {printable(note)}" in " ".join(text.split()) for note in report.notes)
+
+
+def test_it_shows_itself_in_a_notebook(report):
+    shown, _ = DisplayFormatter().format(report)
+    assert shown["text/plain"] == str(report)
+    assert html.escape(r"<img src=x>\x1b[2J") in shown["text/html"]
+
+
+def test_it_survives_a_copy_and_a_trip_to_a_worker(report, worker):
+    assert worker.submit(methodcaller("document"), report).result() == report.document()
+    for twin in (copy.deepcopy(report), worker.submit(copy.copy, report).result()):
+        assert twin is not report
+        assert (str(twin), twin.document()) == (str(report), report.document())
+        pd.testing.assert_frame_equal(twin.table(), report.table())
+        assert isinstance(twin.widget(), Widget)
+
+
+@pytest.mark.parametrize("settings", [{}, {"learner": "dqn"}, {"learner": "dqn", "hidden": 32}])
+def test_a_run_still_has_its_agent_after_the_trip(worker, settings):
+    trained = run(**settings)
+    np.testing.assert_array_equal(
+        worker.submit(methodcaller("q", 5), trained).result(), trained.q(5)
+    )
+
+
+def test_the_command_adds_nothing(report, capsys):
+    print_report(report, as_json=False)
+    assert capsys.readouterr().out == f"{report}\n"
+    print_report(report, as_json=True)
+    assert json.loads(capsys.readouterr().out) == json.loads(json.dumps(report.document()))
+
+
+def test_its_page_opens_with_the_finding_and_fits_a_phone(report, page, tmp_path):
+    report.save_html(tmp_path / "report.html")
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto((tmp_path / "report.html").as_uri())
+    opening = page.locator(".xr p").first.inner_text()
+    assert " ".join(str(report).split()).startswith(opening)
+    assert page.locator(".xw :is(button, select, input)").count()
+    assert not page.locator("img[src=x]").count()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert not page.faults
+
+
+def test_the_layers_and_the_weights_follow_their_controls(page, show):
+    show(pruned().widget())
+    assert "8 of 16" in page.locator(".xw-labelled-bars").inner_text()
+    page.select_option("[name=measure]", "macs")
+    assert page.locator(".xw-labelled-bars span").last.inner_text() == "50%"
+
+    trained = run()
+    show(trained.widget())
+    name, weight = page.locator(".xw-labelled-bars span").all_inner_texts()[:2]
+    assert float(weight.replace("−", "-")) == pytest.approx(trained.weights[name], rel=0.01)
+    page.locator("[name=cycle]").press("Home")
+    assert page.locator(".xw-labelled-bars span").nth(1).inner_text() != weight
