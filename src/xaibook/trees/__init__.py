@@ -1,7 +1,7 @@
 """Decision trees that explain a visual agent, after Hachaj and Piekarczyk (2025).
 
 :func:`explain` grows and tests the trees. :func:`convert` turns an ML-Agents policy into Keras.
-:func:`dagger` grows trees that can drive in the agent's place.
+:func:`dagger` teaches a pupil, such as a tree, to drive in the agent's place.
 """
 
 from importlib import import_module

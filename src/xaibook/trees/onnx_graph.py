@@ -28,15 +28,15 @@ _OTHER_FORMATS = {
 }
 
 
-def read_model(path: Path) -> onnx.ModelProto:
+def read_model(path: Path, advice: str = _EXPORT) -> onnx.ModelProto:
     """Parse a file, with any weights that it keeps in other files of its own folder."""
     if path.is_dir():
-        raise InputError(f"{path} is a folder, not an ONNX file. {_EXPORT}")
+        raise InputError(f"{path} is a folder, not an ONNX file. {advice}")
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     size = path.stat().st_size
     if size == 0:
-        raise InputError(f"{path} is empty, so it is not an ONNX file. {_EXPORT}")
+        raise InputError(f"{path} is empty, so it is not an ONNX file. {advice}")
     _limit_bytes(path, size)
     try:
         model = onnx.load_model_from_string(path.read_bytes())
@@ -44,8 +44,8 @@ def read_model(path: Path) -> onnx.ModelProto:
         model = onnx.ModelProto()
     if not (model.graph.node and model.opset_import and _names_are_text(model.graph)):
         if kind := _OTHER_FORMATS.get(path.suffix.lower()):
-            raise InputError(f"{path} is not an ONNX file; by its name it is {kind}. {_EXPORT}")
-        raise InputError(f"{path} is not an ONNX file, or it is truncated or damaged. {_EXPORT}")
+            raise InputError(f"{path} is not an ONNX file; by its name it is {kind}. {advice}")
+        raise InputError(f"{path} is not an ONNX file, or it is truncated or damaged. {advice}")
     if len(model.graph.node) > MAX_NODES:
         raise InputError(f"{path} has {len(model.graph.node):,} nodes. The limit is {MAX_NODES:,}.")
     _load_external_weights(model, path)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,14 +48,19 @@ def distil(
     from xaibook.subjects.arena.play import sample, views, visit
     from xaibook.subjects.arena.scene import BRANCHES
     from xaibook.trees import dagger
+    from xaibook.trees.tree import grow
 
-    def rollout(trees: Sequence["Tree"] | None, number: int) -> tuple[np.ndarray, np.ndarray]:
+    def rollout(trees: list["Tree"] | None, number: int) -> tuple[np.ndarray, np.ndarray]:
         actor = driver(trees) if trees else teacher
         states, _ = visit(actor, episodes, seed + number, limit=STEP_LIMIT)
         features = [mask_features(masks) for _, masks in views(states, THIRDS.size)]
         return np.concatenate(features), sample(teacher.decide(states), None)
 
-    return dagger(rollout, BRANCHES, leaves=leaves, rounds=rounds)
+    def fit(table: np.ndarray, labels: np.ndarray) -> list["Tree"]:
+        branches = zip(labels.T, BRANCHES, strict=True)
+        return [grow(table, column, size, max_leaf_nodes=leaves) for column, size in branches]
+
+    return list(islice(dagger(rollout, fit), rounds))
 
 
 def best_round(candidates: Sequence[Sequence["Tree"]], episodes: int, seed: int) -> int:

@@ -1,0 +1,99 @@
+"""Stable-Baselines3's ``VecNormalize``: finding its file, reading it, and applying it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xaibook.agents.archive import Archive, reading
+from xaibook.agents.pickles import MAX_BYTES, as_array, read_inert
+from xaibook.core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Normalization:
+    """Each part's mean and standard deviation, by its key in a ``Dict``, or else under None."""
+
+    moments: dict[str | None, tuple[np.ndarray, np.ndarray]]
+    clip: float
+
+    def __call__(self, observation: Any, key: str | None = None) -> Any:
+        if isinstance(observation, dict):
+            return {name: self(part, name) for name, part in observation.items()}
+        if key not in self.moments:
+            return observation
+        mean, deviation = self.moments[key]
+        scaled = (observation - mean) / deviation
+        return np.minimum(np.maximum(scaled, -self.clip), self.clip).astype(np.float32)
+
+
+def read_normalization(path: Path, space: Any) -> Normalization:
+    """What ``VecNormalize.save`` wrote, checked against the observations' space."""
+    with reading(path, "a saved VecNormalize"), path.open("rb") as file:
+        state = read_inert(file.read(MAX_BYTES + 1)).state
+        found = state["obs_rms"] if state["norm_obs"] else {}
+        moments = {
+            key: (as_array(own.state["mean"]), np.sqrt(as_array(own.state["var"]) + state["epsilon"]))
+            for key, own in (found if type(found) is dict else {None: found}).items()
+        }
+        clip = float(as_array(state["clip_obs"]))
+    for key, (mean, deviation) in moments.items():
+        part = space if key is None else getattr(space, "spaces", {}).get(key)
+        if not mean.shape == deviation.shape == getattr(part, "shape", None):
+            raise InputError(
+                f"{path} is for observations of shape {mean.shape}, not for {space!s:.120}. "
+                "Give the right file with --normalization."
+            )
+    return Normalization(moments, clip)
+
+
+def find_normalization(path: Path, archive: Archive, space: Any) -> Path | None:
+    """The file that goes with a zip, as the RL Zoo, SB3's docs and its checkpoints name it.
+
+    An on-policy agent's zip says whether it had one, since only then does it keep an original
+    observation. An off-policy agent's always keeps one, so a file is tried on that.
+    """
+    on_policy, original = "action_net.weight" in archive.weights, archive["_last_original_obs"]
+    trained = archive["_last_obs"] is not None
+    if on_policy and trained and original is None:
+        return None
+    near = [*path.parent.glob("*.pkl"), *path.parent.glob("*/vecnormalize.pkl")]
+    near = sorted(file for file in near if re.search("norm|stats", file.name, re.I))
+    named = [file for file in near if _owner(file, path.parent) == _owner(path, path.parent)]
+    zips = {_owner(other, path.parent) for other in path.parent.glob("*.zip")}
+    spare = [f for f in near if f.parent != path.parent or _owner(f, path.parent) not in zips]
+    if not named and not on_policy and trained:
+        spare = [file for file in spare if _explains(file, archive, space)]
+    if len(found := named or spare) > 1:
+        raise InputError(
+            f"{found[0]} and {found[1]} may both normalise the observations of {path}. "
+            "Choose one with --normalization."
+        )
+    if not found and on_policy and trained:
+        raise InputError(
+            f"{path} was trained with VecNormalize, but no vecnormalize.pkl is beside it. Give "
+            "the file with --normalization, or none if only the rewards were normalised."
+        )
+    return found[0] if found else None
+
+
+def _owner(file: Path, folder: Path) -> str:
+    """The name of the agent that a file is named for."""
+    name = file.stem if file.parent == folder else file.parent.name
+    return re.sub(r"(vec.?)?normali[sz](e|ation)|stats|[\W_]", "", name.lower())
+
+
+def _explains(file: Path, archive: Archive, space: Any) -> bool:
+    """Whether a file takes the agent's last original observation nearer to the one it saw."""
+    try:
+        normalize = read_normalization(file, space)
+    except InputError:
+        return False
+    gaps = np.zeros(2)
+    for key in normalize.moments:
+        stubs = archive["_last_original_obs"], archive["_last_obs"]
+        original, seen = (as_array(own if key is None else own[key]) for own in stubs)
+        gaps += np.abs(normalize(original, key) - seen).sum(), np.abs(original - seen).sum()
+    return bool(gaps[0] < gaps[1] / 2)

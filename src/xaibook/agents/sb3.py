@@ -1,0 +1,112 @@
+"""The deterministic policy in a Stable-Baselines3 zip, rebuilt from its weights in numpy."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from xaibook.agents.actions import Actions
+from xaibook.agents.archive import Archive
+from xaibook.core.errors import InputError
+
+_LAYERS = {
+    "common": ("mlp_extractor.shared_net", "mlp_extractor.policy_net", "action_net"),
+    "dqn": ("q_net.q_net",),
+    "qrdqn": ("quantile_net.quantile_net",),
+    "sac": ("actor.latent_pi", "actor.mu"),
+    "tqc": ("actor.latent_pi", "actor.mu"),
+    "td3": ("actor.mu",),
+}
+"""By the policy's package. PPO, A2C and TRPO use ``common``, and DDPG uses ``td3``."""
+_IN_PYTHON = "Load it in Python, and pass the model or a function to xaibook.agents.explain."
+
+
+class Network:
+    """From observations to (state, output): a score for each choice, or continuous actions."""
+
+    def __init__(self, path: Path, archive: Archive, actions: Actions) -> None:
+        policy, options = archive["policy_class"], archive["policy_kwargs"] or {}
+        module = getattr(policy, "module", "")
+        found = re.fullmatch(r"(?:stable_baselines3|sb3_contrib)\.(\w+)\.policies", module)
+        if not found or found[1] not in _LAYERS:
+            raise InputError(
+                f"{path} has a policy from {module or 'its own code'}. Only those of PPO, A2C, "
+                f"TRPO, DQN, QR-DQN, SAC, TQC, TD3 and DDPG can be read. {_IN_PYTHON}"
+            )
+        extractor = getattr(options.get("features_extractor_class"), "name", "CombinedExtractor")
+        if extractor not in ("FlattenExtractor", "CombinedExtractor") or any(
+            "features_extractor" in name for name in archive.weights
+        ):
+            raise InputError(f"{path} has a feature extractor of its own. {_IN_PYTHON}")
+        self.kind, self.actions, self.space = found[1], actions, archive.space("observation_space")
+        self.layers = [
+            (np.ascontiguousarray(weight.T), archive.weights[name.replace(".weight", ".bias")])
+            for prefix in _LAYERS[self.kind]
+            for name, weight in archive.weights.items()
+            if name.startswith(f"{prefix}.") and name.endswith(".weight")
+        ]
+        usual = "Tanh" if self.kind == "common" else "ReLU"
+        self.activation = _activation(path, options.get("activation_fn"), usual)
+        squashed = options.get("squash_output", self.kind != "common")
+        self.squashed = squashed and not actions.sizes
+        # With gSDE, SAC and TQC clip the mean before they squash it.
+        clipped = "actor.mu.0.weight" in archive.weights and self.kind != "td3"
+        self.clip = float(options.get("clip_mean", 2.0)) if clipped else np.inf
+
+    def __call__(self, observations: Sequence[Any]) -> np.ndarray:
+        values = encode(self.space, observations)
+        for weight, bias in self.layers[:-1]:
+            values = self.activation(values @ weight + bias)
+        values = values @ self.layers[-1][0] + self.layers[-1][1]
+        if self.kind == "qrdqn":
+            values = values.reshape(len(values), -1, self.actions.outputs).mean(1)
+        if isinstance(self.actions.space, spaces.MultiBinary):
+            return (values > 0).astype(int)
+        if self.squashed:
+            return self.actions.unsquash(np.tanh(np.clip(values, -self.clip, self.clip)))
+        return values
+
+
+def encode(space: Any, observations: Sequence[Any]) -> np.ndarray:
+    """As a network takes them: flat, in float32, and with whole-numbered states one-hot."""
+    if isinstance(space, spaces.Box):
+        return np.array(observations, np.float32).reshape(len(observations), -1)
+    return np.array([spaces.flatten(space, own) for own in observations], np.float32)
+
+
+def _activation(path: Path, named: Any, usual: str) -> Callable[[np.ndarray], np.ndarray]:
+    import torch
+
+    name = usual if named is None else getattr(named, "name", "")
+    ours = named is None or getattr(named, "module", "") == "torch.nn.modules.activation"
+    if not ours or name not in torch.nn.modules.activation.__all__ or name in ("PReLU", "RReLU"):
+        raise InputError(f"{path} has an activation that cannot be rebuilt. {_IN_PYTHON}")
+    if name in ("Tanh", "ReLU"):
+        return np.tanh if name == "Tanh" else lambda values: np.maximum(values, 0)
+    layer = getattr(torch.nn, name)()
+    return lambda values: layer(torch.from_numpy(values)).numpy()
+
+
+def require_fit(name: str, kind: str, saved: Any, space: Any) -> None:
+    """Refuse an environment whose observations or actions are not those of the training."""
+    if _outline(saved, kind) != _outline(space, kind):
+        raise InputError(
+            f"{name} does not fit this environment. Its {kind} are {_outline(saved, kind)}, and "
+            f"the environment's are {_outline(space, kind)}. Check --env. If it was trained with "
+            "wrappers, give module:function for a function that adds them."
+        )
+
+
+def _outline(space: Any, kind: str) -> str:
+    """Observations' bounds are left out, since they change between versions of a task."""
+    if isinstance(space, spaces.Dict):
+        return str({key: _outline(space[key], kind) for key in sorted(space)})
+    if not isinstance(space, spaces.Box):
+        return re.sub(r", dtype=\w+", "", str(space))
+    shape = " × ".join(map(str, space.shape))
+    ends = (", ".join(dict.fromkeys(f"{x:.4g}" for x in e.flat)) for e in (space.low, space.high))
+    bounds = " from {} to {}".format(*ends) * (kind == "actions")
+    return f"{shape} number{'s' * (shape != '1')}{bounds}"

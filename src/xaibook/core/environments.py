@@ -1,0 +1,132 @@
+"""A user's environment, however it is given, as one Gymnasium environment."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+
+from xaibook.core.errors import InputError
+
+
+def open_environment(source: Any) -> Any:
+    """From a Gymnasium id, ``module:function``, a function, an environment, or a vector of them.
+
+    >>> open_environment("gymnasium.envs.toy_text:TaxiEnv").action_space
+    Discrete(6)
+    """
+    made = _named(source) if isinstance(source, str) else source
+    if callable(made) and not hasattr(made, "num_envs"):
+        made = made()
+    if hasattr(made, "single_action_space"):
+        return _FirstOfVector(made)
+    if hasattr(made, "step_async"):
+        return _FirstOfVecEnv(made)
+    if not isinstance(getattr(made, "action_space", None), gymnasium.Space):
+        raise InputError(
+            f"{made!r:.60} is not a Gymnasium environment. Give an id such as CartPole-v1, "
+            "what gymnasium.make returns, or module:function for a function that makes one."
+        )
+    return made
+
+
+def _named(name: str) -> Any:
+    """Gymnasium's own ``module:Name-v0`` also works, for an id that a module registers."""
+    module, colon, function = name.rpartition(":")
+    try:
+        if colon:
+            file = Path(module)
+            folder, module = (file.parent, file.stem) if file.suffix == ".py" else (Path(), module)
+            sys.path.insert(0, str(folder.resolve()))
+            if hasattr(found := import_module(module), function):
+                return getattr(found, function)
+        return gymnasium.make(function)
+    except gymnasium.error.DependencyNotInstalled as error:
+        raise InputError(f"{name} needs another package. {error}") from error
+    except (gymnasium.error.Error, ImportError, ValueError) as error:
+        raise InputError(
+            f"Cannot make the environment {name}: {str(error).rstrip('.')}. "
+            "Give a Gymnasium id, or module:function for a function that makes one."
+        ) from error
+
+
+def time_limit(environment: Any) -> int | None:
+    """The tightest limit among its ``TimeLimit`` wrappers.
+
+    >>> time_limit(gymnasium.wrappers.TimeLimit(gymnasium.make("CartPole-v1"), 900))
+    500
+    """
+    limits = []
+    while environment is not None:
+        limits.append(vars(environment).get("_max_episode_steps"))
+        environment = vars(environment).get("env")
+    return min(filter(None, limits), default=None)
+
+
+def task_name(environment: Any) -> str:
+    """The class of one of Gymnasium's own tasks, such as ``CartPoleEnv``. Else it is empty."""
+    kind = type(getattr(environment, "first", None) or getattr(environment, "unwrapped", None))
+    own = kind.__module__.startswith("gymnasium.envs.")
+    return kind.__name__.replace("VectorEnv", "Env") if own else ""
+
+
+class _FirstOfVector(gymnasium.Env[Any, Any]):
+    """The first of a vector's environments, seen through all of the vector's wrappers."""
+
+    def __init__(self, vector: Any) -> None:
+        self.vector, base = vector, vector.unwrapped
+        self.observation_space = vector.single_observation_space
+        self.action_space = vector.single_action_space
+        self.env = base.envs[0] if hasattr(base, "envs") else None
+        self.first = self.env.unwrapped if self.env else base
+
+    def _first(self, observations: Any) -> Any:
+        return next(iterate(self.vector.observation_space, observations))
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        observations, infos = self.vector.reset(seed=seed)
+        return self._first(observations), _first_info(infos)
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        space, count = self.action_space, self.vector.num_envs
+        actions = concatenate(space, [action] * count, create_empty_array(space, count))
+        observations, rewards, terminated, truncated, infos = self.vector.step(actions)
+        info = _first_info(infos)  # A vector that resets at once keeps the last step here.
+        observation = info.get("final_obs", self._first(observations))
+        return observation, rewards[0], terminated[0], truncated[0], info.get("final_info", info)
+
+
+def _first_info(infos: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _first_info(value) if isinstance(value, dict) else value[0]
+        for key, value in infos.items()
+        if infos.get(f"_{key}", [False])[0]
+    }
+
+
+class _FirstOfVecEnv(gymnasium.Env[Any, Any]):
+    """The same for Stable-Baselines3's ``VecEnv``."""
+
+    def __init__(self, vector: Any) -> None:
+        self.vector, base = vector, vector.unwrapped
+        self.observation_space, self.action_space = vector.observation_space, vector.action_space
+        self.env = base.envs[0] if hasattr(base, "envs") else None
+        self.first = self.env.unwrapped if self.env else None
+
+    def _first(self, batch: Any) -> Any:
+        return {key: own[0] for key, own in batch.items()} if isinstance(batch, dict) else batch[0]
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        if seed is not None:
+            self.vector.seed(seed)
+        return self._first(self.vector.reset()), self.vector.unwrapped.reset_infos[0]
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        actions = np.array([action] * self.vector.num_envs)
+        observations, rewards, done, (info, *_) = self.vector.step(actions)
+        observation = info.get("terminal_observation", self._first(observations))
+        truncated = info.get("TimeLimit.truncated", False)
+        return observation, rewards[0], done[0] and not truncated, truncated, info
