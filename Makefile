@@ -1,23 +1,39 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALLED := .venv/installed
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
+BOOK := .venv/installed
+TOOLS := .venv/installed-tools
 MLAGENTS := .mlagents/installed
 CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
 
-.PHONY: book test lab lint mlagents benchmarks
+.PHONY: book lab test-unit test test-full lint mlagents benchmarks
 
-book: $(INSTALLED)
+book: $(BOOK)
 	$(BIN)/xaibook build
 
-test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
-
-lab: $(INSTALLED)
+lab: $(BOOK)
 	$(BIN)/jupyter lab notebooks
 
-benchmarks: $(INSTALLED) $(MLAGENTS)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps -r benchmarks/peers.txt
+test-unit: $(TOOLS)
+	$(PYTEST) -m "not notebooks and not full"
+
+test: $(TOOLS)
+	rm -rf _build/tested
+	$(PYTEST) -m "not full"
+
+test-full: test
+	$(PYTEST) -m full
+
+lint: $(TOOLS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: $(TOOLS) $(MLAGENTS)
+	$(PIP) --no-deps -r benchmarks/peers.txt
 	$(BIN)/python benchmarks/everything.py
 
 mlagents: $(MLAGENTS)
@@ -28,15 +44,14 @@ $(MLAGENTS): environments/mlagents.yml
 	"$(CONDA)" env create --quiet --yes --prefix "$(CURDIR)/.mlagents" --file $<
 	touch $@
 
-lint: $(INSTALLED)
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+$(BIN)/python:
+	@$(PYTHON) environments/check_platform.py
+	$(PYTHON) -m venv .venv
 
-$(INSTALLED): pyproject.toml requirements.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "xaibook needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev]"
+$(BOOK): pyproject.toml requirements.txt | $(BIN)/python
+	$(PIP) -r requirements.txt
+	touch $@
+
+$(TOOLS): $(BOOK)
+	$(PIP) --editable ".[dev]"
 	touch $@

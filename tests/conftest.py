@@ -26,7 +26,11 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.full)
         if "built_book" in item.fixturenames:
             item.add_marker(pytest.mark.notebooks)
-        group = "book" if "built_book" in item.fixturenames else str(item.path.relative_to(item.config.rootpath))
+        group = (
+            "book"
+            if "built_book" in item.fixturenames
+            else str(item.path.relative_to(item.config.rootpath))
+        )
         item.add_marker(pytest.mark.xdist_group(group))
 
 
@@ -149,9 +153,12 @@ def show(page, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def built_book(tmp_path_factory):
-    """The whole book, built by the command in the quick profile, with no data at all."""
-    out = tmp_path_factory.mktemp("book")
+def built_book():
+    """The whole book, built by the command in the quick profile, with no data at all.
+
+    `make test` empties its folder first. Later tiers find the notebooks already run.
+    """
+    out = project_folder() / "_build" / "tested"
     run = subprocess.run(
         [sys.executable, "-m", "xaibook", "build", "--profile", "quick", "--out", out],
         env=os.environ | {"XAIBOOK_DATA": str(out / "no-data")},

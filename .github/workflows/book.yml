@@ -14,20 +14,19 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
           cache: pip
       - name: Take torch's CPU build, which is gigabytes smaller
         run: |
           python -m venv .venv
-          .venv/bin/pip install -r requirements.txt --index-url https://download.pytorch.org/whl/cpu
+          .venv/bin/pip install "$(grep '^torch==' requirements.txt)" --index-url https://download.pytorch.org/whl/cpu
       - run: make lint
-      # With CI set, a skipped test fails. The real data may not be handed on, so here some must skip.
-      - run: env -u CI make test
+      - run: make test
       - run: make book
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -44,4 +43,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

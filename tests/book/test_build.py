@@ -46,6 +46,7 @@ def build(project, *chapters, profile="book"):
     return "\n".join(lines)
 
 
+@pytest.mark.full
 def test_only_what_changed_runs_again(project, data, monkeypatch):
     monkeypatch.setattr(builder, "render", lambda *paths: None)
     monkeypatch.setattr(builder, "local_pool", lambda _: ThreadPoolExecutor(1))  # Starts at once.
@@ -60,6 +61,7 @@ def test_only_what_changed_runs_again(project, data, monkeypatch):
     assert "1 to run" in build(project, "1", profile="quick")
 
 
+@pytest.mark.full
 def test_a_warning_fails_the_build_and_keeps_the_last_good_book(project):
     build(project, "second", profile="quick")
     page = project / "_build/html/notebooks/2-second/b.html"
@@ -71,6 +73,7 @@ def test_a_warning_fails_the_build_and_keeps_the_last_good_book(project):
     assert page.exists()
 
 
+@pytest.mark.notebooks
 def test_a_failing_cell_is_reported_with_its_notebook_and_its_error(project):
     write_notebook(project / "notebooks/1-first/a.ipynb", "size / 0")
     with pytest.raises(RunError, match=r"a\.ipynb failed in cell 3 with ZeroDivisionError"):
@@ -78,6 +81,7 @@ def test_a_failing_cell_is_reported_with_its_notebook_and_its_error(project):
     assert [path.name for path in (project / "_build").rglob("*.ipynb")] == ["b.ipynb"]
 
 
+@pytest.mark.notebooks
 def test_a_kernel_takes_no_port_that_another_could_pick(xaibook, tmp_path):
     notebook, out = tmp_path / "a.ipynb", tmp_path / "out.ipynb"
     code = "import ipykernel; print(ipykernel.get_connection_info(unpack=True)['transport'])"
@@ -85,6 +89,14 @@ def test_a_kernel_takes_no_port_that_another_could_pick(xaibook, tmp_path):
     xaibook("run", notebook, "--out", out)
     expected = "tcp\n" if os.name == "nt" else "ipc\n"
     assert nbformat.read(out, 4).cells[-1].outputs[0].text == expected
+
+
+@pytest.mark.notebooks
+def test_braces_in_a_notebooks_path_are_not_a_template(xaibook, tmp_path):
+    notebook, out = tmp_path / "{a}" / "b{.ipynb", tmp_path / "{c}.ipynb"
+    write_notebook(notebook)
+    assert xaibook("run", notebook, "--out", out).returncode == 0
+    assert nbformat.read(out, 4).cells[-1].outputs[0].text == "size is 10\n"
 
 
 def test_a_chapter_answers_to_its_number_or_its_name(project):
@@ -100,6 +112,7 @@ def test_a_folder_that_is_not_a_book_is_not_replaced(project):
         build(project)
 
 
+@pytest.mark.notebooks
 def test_run_injects_parameters_and_refuses_misspelt_ones(xaibook, project, tmp_path):
     notebook, out = project / "notebooks/1-first/a.ipynb", tmp_path / "out.ipynb"
     misspelt = xaibook("run", notebook, "-p", "sise", "3", "--out", out)

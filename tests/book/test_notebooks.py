@@ -41,6 +41,7 @@ def test_with_data_a_notebook_runs_on_the_photographs(xaibook, real_data, name, 
     assert "ran on the GTSRB photographs" in shown(tmp_path / name.name)
 
 
+@pytest.mark.full
 def test_the_experiment_can_train_its_own_network(xaibook, tmp_path):
     path, out = PROJECT / "notebooks/3-pruning/3-experiment.ipynb", tmp_path / "out.ipynb"
     run = xaibook("run", path, "--profile", "quick", "-p", "epochs", "1", "--out", out)

@@ -10,7 +10,7 @@ from PIL import Image
 from xaibook.studies.trees.policies import load_agent, stored_policy
 from xaibook.subjects.arena import CLASSES
 from xaibook.subjects.arena.camera import render
-from xaibook.subjects.arena.play import film
+from xaibook.subjects.arena.play import record_trajectory
 
 SMALL = ["--resolution=24", "--steps=5120", "--episodes=2", "-p", "horizon", "8"]
 
@@ -36,7 +36,7 @@ def test_record_writes_the_authors_layout_with_episodes_and_colours(xaibook, tmp
     names = {f"{number:06d}_{kind}.png" for number in range(150) for kind in "iso"}
     assert {path.name for path in out.iterdir()} == names | {"frames.csv", "recording.json"}
 
-    played = film(load_agent(stored_policy("simple-56")), 150, seed=2)
+    played = record_trajectory(load_agent(stored_policy("simple-56")), 150, seed=2)
     (camera,), (mask,) = render(played.states[[60]], 56, 56)
     assert (np.array(Image.open(out / "000060_i.png")) == camera).all()
     legend = json.loads((out / "recording.json").read_bytes())

@@ -14,6 +14,7 @@ from xaibook.subjects.signs.network import predict, prepare, prystine
 from xaibook.subjects.signs.splits import load_data
 
 
+@pytest.mark.full
 def test_prune_reports_on_the_model_that_it_writes(xaibook, tmp_path):
     out, onnx, html = (tmp_path / f"small.{kind}" for kind in ("safetensors", "onnx", "html"))
     run = xaibook("prune", "--json", "--images", 400, "--out", out, "--onnx", onnx, "--html", html)
@@ -40,6 +41,7 @@ def test_on_gtsrb_40_percent_of_the_macs_cost_at_most_a_point(xaibook, real_data
     assert after == pytest.approx(scores.loc["xaibook", "signs"], abs=0.001)
 
 
+@pytest.mark.full
 def test_reproduce_runs_in_worker_processes_and_resumes(xaibook, tmp_path):
     command = ["reproduce", "sign-networks", "--only", "drawn-0", "--out", tmp_path]
     assert "drawn-0 done" in xaibook(*command, "-p", "epochs", "1").stderr

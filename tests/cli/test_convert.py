@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -32,6 +33,7 @@ def model(tmp_path):
     return tmp_path / "agent.onnx"
 
 
+@pytest.mark.full
 def test_the_command_is_quiet_and_its_file_loads(model, tmp_path):
     out = tmp_path / "new folder" / "agent.keras"
     command = [sys.executable, "-m", "xaibook", "convert", model, out]
@@ -59,7 +61,7 @@ def test_json_describes_the_model(xaibook, model, tmp_path):
         ("a.pt", b"PK\x03\x04", "a.keras", "by its name it is a PyTorch checkpoint"),
         ("a.onnx", content(POLICY.replace("Relu", "Erf")), "a.keras", "unsupported operator Erf"),
         ("a.onnx", content(), "a.h5", "ends in .keras"),
-        ("a.onnx", content(), "a.onnx", "ends in .keras"),
+        ("a.onnx", content(), "a.onnx", "is an input"),
     ],
     ids=["truncated", "text", "checkpoint", "operator", "ending", "onto itself"],
 )
@@ -69,3 +71,12 @@ def test_bad_input_gives_one_message_and_no_file(xaibook, tmp_path, name, given,
     assert (run.returncode, run.stdout, run.stderr.count("\n")) == (2, "", 1)
     assert message in run.stderr
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {name: given}
+
+
+@pytest.mark.full
+def test_keras_on_another_back_end_is_named(model):
+    script = "import keras; from xaibook.cli.main import main; main()"
+    command = [sys.executable, "-c", script, "convert", model, model.with_suffix(".keras")]
+    run = subprocess.run(command, env=os.environ | {"KERAS_BACKEND": "torch"}, capture_output=True)
+    assert run.returncode == 2
+    assert b"already running on its torch back end" in run.stderr

@@ -26,6 +26,8 @@ def read(tmp_path, content):
         'sep=;\nMy labels;\n\n"ClassId";"Filename";\n1;"a.ppm";\n;;\n20,00;b.ppm;\n\n',
         "Filename,ClassId\na.ppm,1\nb.ppm,20\n".encode("utf-16"),
         'Filename, ClassId\n "a.ppm", "1"\n  \nb.ppm,20,\n',
+        "Filename,ClassId,Width\n,-,px\na.ppm,1,30\nb.ppm,20,31\n",
+        "Filename,ClassId\na.ppm,1.000000000000000000e+00\nb.ppm,2E+01\n",
         "```csv\nFilename,ClassId\na.ppm,1\nb.ppm,20\n```\n",
         "Filename,ClassId\na.ppm,1\nFilename,ClassId\nb.ppm,20\n",
     ],
@@ -52,6 +54,18 @@ def test_every_way_of_saving_a_table_reads_the_same(tmp_path, content):
 def test_a_doubtful_table_is_refused_with_its_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=rf"labels\.csv.*{message}"):
         read(tmp_path, content)
+
+
+def test_a_workbook_with_only_a_header_is_refused(tmp_path):
+    pd.DataFrame(columns=["a", "b"]).to_excel(tmp_path / "t.xlsx", index=False)
+    with pytest.raises(InputError, match="rows of data under it"):
+        read_table(tmp_path / "t.xlsx", ["a"])
+
+
+@pytest.mark.parametrize("cell", ["1.5e+00", "1.23E+11", "7.000", ""])
+def test_what_may_not_be_a_whole_number_is_refused(tmp_path, cell):
+    with pytest.raises(InputError, match=r"line 2: ClassId .* whole number"):
+        read(tmp_path, f"Filename,ClassId\na.ppm,{cell}\nb.ppm,1\n")
 
 
 def test_a_table_over_the_limit_is_refused(tmp_path, monkeypatch):

@@ -30,6 +30,7 @@ def result(images):
     return prune(residual(), images, keep_macs=0.4)
 
 
+@pytest.mark.full
 def test_a_saved_model_loads_in_a_fresh_process(result, images, tmp_path):
     result.save(tmp_path / "model.safetensors")
     np.save(tmp_path / "images.npy", images)

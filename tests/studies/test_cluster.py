@@ -51,6 +51,7 @@ def cluster(tmp_path, wait_for):
         yield SimpleNamespace(address=address, scheduler=scheduler, start=start, worker=worker)
 
 
+@pytest.mark.full
 def test_killing_the_client_and_then_a_worker_loses_and_changes_nothing(
     xaibook, cluster, tmp_path, wait_for
 ):

@@ -274,6 +274,7 @@ def test_a_few_unknown_colours_are_left_out_and_reported(policy, folder):
     assert any("10.0%" in note and "(5, 6, 7)" in note for note in explain(policy, folder).notes)
 
 
+@pytest.mark.full
 def test_memory_does_not_grow_with_the_images(tmp_path):
     policy, peaks = stored_policy("simple-64"), []
     for frames in (300, 900):

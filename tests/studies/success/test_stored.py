@@ -1,4 +1,4 @@
-"""Samples of chapter 2's studies, computed again, and what the whole of each must show."""
+"""Samples of chapter 2's studies, computed again, and their findings on fresh seeds."""
 
 import io
 
@@ -10,6 +10,10 @@ from helpers import read_study
 from xaibook import InputError
 from xaibook.core.results import stored_file
 from xaibook.studies.success import accuracy, agents, replication
+from xaibook.studies.success.estimators import Estimators
+from xaibook.subjects.escape_room import Room, train
+
+pytestmark = pytest.mark.full
 
 
 def assert_first_seed_is_stored(study, unit):
@@ -39,18 +43,30 @@ def test_without_the_authors_matrices_the_study_says_where_they_are():
         replication.compute("authors", 1)
 
 
-@pytest.mark.parametrize("room", ["firm", "slippery"])
-def test_frozen_counts_are_near_the_truth_and_their_intervals_cover_it(room):
-    errors = read_study("escape-estimates", "errors.csv", room)
+@pytest.fixture(scope="module", params=[0.0, 0.2], ids=["firm", "slippery"])
+def fresh(request):
+    """Agents with seeds that the study never used."""
+    room = Room(slip=request.param)
+    return [Estimators(train(room, seed=seed), 20_000, seed) for seed in range(100, 103)]
+
+
+def judged(fresh, test, *arguments):
+    return pd.DataFrame([row for estimators in fresh for row in test(estimators, *arguments)])
+
+
+def test_frozen_counts_are_near_the_truth_and_the_papers_are_not(fresh):
+    errors = judged(fresh, accuracy.errors)
     own = errors[errors["estimator"] == "frozen " + errors["agent"]]
     assert own.groupby(["agent", "task"])["all"].mean().max() < 0.03
-    coverage = read_study("escape-estimates", "coverage.csv", room)
-    sums = coverage.query("counts != 'every visit' and intervals > 0").groupby(["counts", "agent"])
-    assert (sums["covered"].sum() / sums["intervals"].sum()).between(0.92, 0.98).all()
+    assert errors.query("estimator == 'memory'").groupby("agent")["error"].mean().min() > 0.06
 
 
-@pytest.mark.parametrize("room", ["firm", "slippery"])
-def test_the_chain_matches_whole_escapes(room):
-    for _, own in read_study("escape-estimates", "escapes.csv", room).groupby("agent"):
+def test_their_intervals_cover_it(fresh):
+    coverage = judged(fresh, accuracy.coverage).query("counts == 'first visits'")
+    assert 0.92 <= coverage["covered"].sum() / coverage["intervals"].sum() <= 0.98
+
+
+def test_the_chain_matches_whole_escapes(fresh):
+    for _, own in judged(fresh, accuracy.escapes, 2000).groupby("agent"):
         rate, runs = own["escaped"].sum() / own["runs"].sum(), own["runs"].sum()
         assert abs(own["chained"].mean() - rate) <= 3 * np.sqrt(rate * (1 - rate) / runs)

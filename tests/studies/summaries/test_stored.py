@@ -14,6 +14,8 @@ from xaibook.studies.summaries import (
     summary_trials,
 )
 
+pytestmark = pytest.mark.full
+
 
 def both(study, unit, name, **changes):
     files = study.compute(**{**study.settings, **study.units[unit], **changes})

@@ -1,7 +1,7 @@
 """Samples of chapter 4's study, computed again.
 
 A DQN's whole run is chaotic: with another CPU's rounding it ends elsewhere. So short runs are
-compared closely, and whole ones only with the spread of the stored seeds.
+compared closely, and whole ones as samples, with the stored seeds.
 """
 
 import io
@@ -9,10 +9,14 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_ind
 
 from helpers.vrail.runs import converged, read_arrays, read_runs, true_weights, weights
 from xaibook.studies.vrail import taxi_arms
 from xaibook.subjects.taxi import task
+from xaibook.vrail import Settings
+
+pytestmark = pytest.mark.full
 
 
 def test_every_arm_starts_as_it_did():
@@ -27,12 +31,19 @@ def test_a_tabular_run_is_the_stored_one_to_its_end():
     np.testing.assert_allclose(run.weights, weights("sarsa").loc[23], atol=0.02)
 
 
-def test_a_dqns_whole_run_is_like_the_stored_ones():
-    """The ceiling arm is the one in which no seed fails."""
-    [run] = taxi_arms.run_arms(5, ["ceiling"]).values()
-    now, then = taxi_arms.outcome(run), read_runs().loc["ceiling"]
-    for measure in ("steps", "to -10", "to 5", "mean return"):
-        assert abs(now[measure] - then[measure].mean()) < 5 * then[measure].std()
+def differences(seeds, **changes):
+    """The p-values of t-tests of fresh runs against the stored ones, in the surest arm."""
+    runs = [taxi_arms.run_arms(seed, ["ceiling"], **changes)["ceiling"] for seed in seeds]
+    now, then = pd.DataFrame(map(taxi_arms.outcome, runs)), read_runs().loc["ceiling"]
+    measures = ["steps", "to -10", "to 5", "mean return"]
+    return ttest_ind(now[measures], then[measures]).pvalue
+
+
+def test_fresh_dqn_runs_are_like_the_stored_ones_and_changed_ones_are_not():
+    assert differences(range(100, 110)).min() > 0.001
+    assert (
+        np.nanmin(differences(range(100, 110), learning_rate=Settings().learning_rate / 2)) < 0.001
+    )
 
 
 def test_a_unit_holds_what_the_pages_read(monkeypatch):

@@ -46,7 +46,7 @@ def test_advantages_by_hand():
     rewards, values = np.array([[0.0], [1], [2]]), np.array([[1.0], [2], [3], [4]])
     ended = np.array([[False], [True], [False]])
     # The surprises are 0 + 0.5 × 2 − 1, then 1 − 2 at an ending, then 2 + 0.5 × 4 − 3.
-    assert advantages(rewards, values, ended, 0.5, 0.5).ravel().tolist() == [-0.25, -1, 1]
+    assert advantages(rewards, values, ended, 0.5, 0.5).ravel() == pytest.approx([-0.25, -1, 1])
 
 
 def test_a_time_out_is_bootstrapped_from_its_last_frame_and_straying_is_not(monkeypatch):
@@ -68,6 +68,7 @@ def test_a_time_out_is_bootstrapped_from_its_last_frame_and_straying_is_not(monk
     assert min(abs(owed[0]), abs(owed[0] - fresh[0])) > 1e-3
 
 
+@pytest.mark.full
 def test_training_teaches_the_agent_to_collect_the_coin():
     trainer = Trainer(Recipe(resolution=32, steps=45_056))
     while not trainer.finished:

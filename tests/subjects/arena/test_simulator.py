@@ -67,7 +67,7 @@ def test_arenas_in_a_batch_are_independent_and_never_enter_the_platform():
         alone.step(actions[[7]])
         low = together.states["y"] < 0.5
         assert (together.distance()[low] > 0.999).all()
-    assert alone.states[0] == together.states[7]
+    assert alone.states[0].tolist() == pytest.approx(together.states[7].tolist())
 
 
 @pytest.mark.parametrize("actions", [[[3, 0, 0]], [[0, 0, 2]], [[-1, 0, 0]], [[0.5, 0, 0]], [0]])

@@ -86,6 +86,7 @@ def test_the_table_learns_the_optimal_values():
     np.testing.assert_allclose(agent.q[0][task.playable], best[task.playable], atol=0.01)
 
 
+@pytest.mark.full
 def test_the_greedy_agent_escapes_in_ten_of_ten_seeds():
     for seed in range(10):
         agent = train(seed=seed)

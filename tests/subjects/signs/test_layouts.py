@@ -1,6 +1,7 @@
 """The readers, through ``xaibook data fetch --from``, on small copies of each layout."""
 
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -50,10 +51,20 @@ def kaggle(tmp_path):
     return root
 
 
+def test_the_first_rounds_gtsrb_is_told_from_the_final_one():
+    def notes(training):
+        splits = np.repeat(["train", "test"], [training, 12_630])
+        return sources.gtsrb_notes(SimpleNamespace(splits=splits))
+
+    assert "the competition's first round" in notes(26_640)[0]
+    assert not notes(39_209)
+
+
 @pytest.mark.parametrize("layout", ["official", "kaggle"])
 def test_gtsrb_keeps_labels_splits_and_tracks(xaibook, request, layout):
     run = xaibook("data", "fetch", "gtsrb", "--from", request.getfixturevalue(layout))
     assert "gtsrb: 5 images" in run.stdout
+    assert "a part of GTSRB: 4 training and 1 test images" in run.stdout
     signs = sources.read(sources.GTSRB)
     assert signs.splits.tolist() == ["test", "train", "train", "train", "train"]
     assert signs.tracks.tolist() == [-1, 0, 1, 14000, 14001]

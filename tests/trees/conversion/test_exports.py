@@ -35,6 +35,7 @@ def test_unitys_samples_convert(converted, name, inputs, branches, continuous):
     assert (policy.branches, policy.continuous) == (branches, continuous)
 
 
+@pytest.mark.full
 def test_every_stored_agent_converts(converted):
     paths = sorted(project_folder().glob("results/arena-*/*/policy.onnx"))
     assert paths

@@ -110,9 +110,12 @@ class Column:
         """A whole number for every row. ``7.0`` and ``7,00`` are 7; ``7.000`` is ambiguous."""
         cells = self.cells
         texts = pc.replace_substring_regex(numbers.bare(cells.texts), r"^\+|[.,]00?$", "")
-        if not (fits := cells.spread(fullmatch(texts, "-?[0-9]{1,15}"), False)).all():
+        # From 1E+11 up, Excel's exponents have lost digits. numpy.savetxt's have not.
+        numerals = fullmatch(texts, r"-?[0-9]{1,15}|-?[0-9](?:\.[0-9]+)?[eE]\+?0?[0-9]")
+        values = cells.spread(np.asarray(pc.if_else(numerals, texts, "nan").cast("f8")), np.nan)
+        if not (fits := values % 1 == 0).all():
             raise self.error(int(fits.argmin()), "It must be a whole number, in digits only.")
-        return cells.spread(np.asarray(texts.cast(pa.int64())), 0)
+        return values.astype(np.int64)
 
     def texts(self) -> list[str]:
         """Every row's text, as it stands."""

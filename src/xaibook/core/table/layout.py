@@ -79,5 +79,9 @@ def assemble(
         for place, (label, own) in enumerate(zip(names, cells, strict=True))
         if label or len(own.texts)
     )
-    notes = (f"Left out as a total or footnote: {places.name} {left_out}.",) if left_out else ()
+    notes = (
+        (f"Left out as units, a total or a footnote: {places.name} {left_out}.",)
+        if left_out
+        else ()
+    )
     return Table(source, named, notes)

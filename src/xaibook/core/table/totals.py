@@ -1,4 +1,4 @@
-"""The rows that spreadsheets add to a table: totals, averages and footnotes.
+"""The rows that spreadsheets add to a table: units, totals, averages and footnotes.
 
 A label alone proves nothing, since "subtotal" may be a class and "Max" a person. The rest of the
 row must agree: by a gap that no row of data has, or by a number that sums up its column.
@@ -16,6 +16,7 @@ _STATISTIC = (
     r"(?i:(?:average|avg|mean|median|overall|all|count|min|max|std|minimum|maximum)"
     r"(?: of .*| \(.*)?[:.]?)"
 )
+_UNIT = r"[\[(].*[\])]|[^0-9 ]{1,8}[23]?"
 
 
 def added_rows(columns: Sequence[Cells]) -> np.ndarray:
@@ -35,6 +36,7 @@ def added_rows(columns: Sequence[Cells]) -> np.ndarray:
             break
 
     footnote = _footnotes(columns)
+    misplaced[0] |= _starts_with_units(columns)
     named, added = total | statistic, misplaced.copy()
     if named.any() and not (named | footnote).all():
         data = ~(named | footnote)
@@ -46,6 +48,19 @@ def added_rows(columns: Sequence[Cells]) -> np.ndarray:
                 added |= run & named & once
     rows: np.ndarray = added | (footnote & _last(added | footnote))
     return rows
+
+
+def _starts_with_units(columns: Sequence[Cells]) -> bool:
+    """Whether the first row has only such as "kg" and "-", over columns of numbers."""
+    filled = [own for own in columns if own.codes[0] >= 0]
+    for own in filled:
+        first = np.arange(len(own.texts)) == own.codes[0]
+        if own.counts[first] > 1 or not fullmatch(own.texts.filter(first), _UNIT)[0]:
+            return False
+        rest = own.texts.filter(~first)
+        if not len(rest) or np.mean(are_numbers(rest, ".") | are_numbers(rest, ",")) < 0.9:
+            return False
+    return len(filled) > 1 or len(filled) < len(columns)
 
 
 def _last(marked: np.ndarray) -> np.ndarray:

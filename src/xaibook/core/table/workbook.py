@@ -38,7 +38,7 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table
     name = f"{path}, sheet {best}"
     require_shape(name, sheets[best].total_height, sheets[best].total_width)
     header, *rows = _rows(sheets[best])[start:] or [[]]
-    columns = [strings(column) for column in zip(*rows, strict=True)]
+    columns = [strings(row[place] for row in rows) for place in range(len(header))]
     return assemble(name, header, columns, pd.RangeIndex(len(rows), name="row") + start + 2)
 
 
