@@ -17,7 +17,7 @@ lab: $(BOOK)
 	$(BIN)/jupyter lab notebooks
 
 test-unit: $(TOOLS)
-	$(PYTEST) -m "not notebooks and not full"
+	$(PYTEST) -m "not slow and not full"
 
 test: $(TOOLS)
 	rm -rf _build/tested

@@ -25,7 +25,7 @@ def pytest_collection_modifyitems(items):
         if {"browser", "hub", "real_data", "trainer"} & set(item.fixturenames):
             item.add_marker(pytest.mark.full)
         if "built_book" in item.fixturenames:
-            item.add_marker(pytest.mark.notebooks)
+            item.add_marker(pytest.mark.slow)
         group = (
             "book"
             if "built_book" in item.fixturenames

@@ -73,7 +73,7 @@ def test_a_warning_fails_the_build_and_keeps_the_last_good_book(project):
     assert page.exists()
 
 
-@pytest.mark.notebooks
+@pytest.mark.slow
 def test_a_failing_cell_is_reported_with_its_notebook_and_its_error(project):
     write_notebook(project / "notebooks/1-first/a.ipynb", "size / 0")
     with pytest.raises(RunError, match=r"a\.ipynb failed in cell 3 with ZeroDivisionError"):
@@ -81,7 +81,7 @@ def test_a_failing_cell_is_reported_with_its_notebook_and_its_error(project):
     assert [path.name for path in (project / "_build").rglob("*.ipynb")] == ["b.ipynb"]
 
 
-@pytest.mark.notebooks
+@pytest.mark.slow
 def test_a_kernel_takes_no_port_that_another_could_pick(xaibook, tmp_path):
     notebook, out = tmp_path / "a.ipynb", tmp_path / "out.ipynb"
     code = "import ipykernel; print(ipykernel.get_connection_info(unpack=True)['transport'])"
@@ -91,7 +91,7 @@ def test_a_kernel_takes_no_port_that_another_could_pick(xaibook, tmp_path):
     assert nbformat.read(out, 4).cells[-1].outputs[0].text == expected
 
 
-@pytest.mark.notebooks
+@pytest.mark.slow
 def test_braces_in_a_notebooks_path_are_not_a_template(xaibook, tmp_path):
     notebook, out = tmp_path / "{a}" / "b{.ipynb", tmp_path / "{c}.ipynb"
     write_notebook(notebook)
@@ -112,7 +112,7 @@ def test_a_folder_that_is_not_a_book_is_not_replaced(project):
         build(project)
 
 
-@pytest.mark.notebooks
+@pytest.mark.slow
 def test_run_injects_parameters_and_refuses_misspelt_ones(xaibook, project, tmp_path):
     notebook, out = project / "notebooks/1-first/a.ipynb", tmp_path / "out.ipynb"
     misspelt = xaibook("run", notebook, "-p", "sise", "3", "--out", out)

@@ -15,6 +15,7 @@ from xaibook.subjects.arena.play import record_trajectory
 SMALL = ["--resolution=24", "--steps=5120", "--episodes=2", "-p", "horizon", "8"]
 
 
+@pytest.mark.full
 def test_killed_training_resumes_to_the_same_policy(xaibook, tmp_path):
     command = [sys.executable, "-m", "xaibook", "train", tmp_path / "killed", *SMALL]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

@@ -40,6 +40,7 @@ def bare(folder, command):
         ("reproduce summary-trials --scheduler nowhere://", "cluster"),
     ],
 )
+@pytest.mark.slow
 def test_a_command_names_the_extra_that_it_lacks(tmp_path, command, extra):
     run = bare(tmp_path, command)
     assert run.returncode == 2
@@ -47,6 +48,7 @@ def test_a_command_names_the_extra_that_it_lacks(tmp_path, command, extra):
     assert len(run.stderr.splitlines()) == 1
 
 
+@pytest.mark.slow
 def test_the_base_install_summarises(tmp_path):
     (tmp_path / "t.csv").write_text("weather,correct\n" + "fog,0\nsun,1\n" * 50)
     assert "weather is fog" in bare(tmp_path, "summarize t.csv --score correct").stdout

@@ -38,6 +38,7 @@ def test_a_saved_model_loads_in_a_fresh_process(result, images, tmp_path):
     torch.testing.assert_close(torch.tensor(np.load(tmp_path / "logits.npy")), result.model(images))
 
 
+@pytest.mark.slow
 def test_onnx_runtime_gives_the_same_logits_at_any_batch_size(result, images, tmp_path):
     result.export_onnx(tmp_path / "model.onnx")
     assert [path.name for path in tmp_path.iterdir()] == ["model.onnx"]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from numbers import Integral, Real
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from xaibook.pruning.groups import (
     removal_is_sound,
     remove,
 )
-from xaibook.pruning.intake import Calibration, as_tensor, working_copy
+from xaibook.pruning.intake import Calibration, as_tensor, require_budget, working_copy
 from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.report import Pruned
 
@@ -123,8 +123,7 @@ def prune(
         >>> result.model[0].out_channels, result.macs_after / result.macs_before
         (8, 0.5)
     """
-    if not (isinstance(keep_macs, Real) and 0 < float(keep_macs) <= 1):
-        raise InputError(f"keep_macs is {keep_macs!r}. Give a share above 0 and up to 1, like 0.4.")
+    require_budget(keep_macs)
     if not (isinstance(multiple_of, Integral) and multiple_of >= 1):
         raise InputError(f"multiple_of is {multiple_of!r}. Give a whole number, 1 or more.")
     progress = progress or (lambda _: None)

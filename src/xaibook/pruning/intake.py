@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -104,3 +105,9 @@ def working_copy(model: nn.Module, example: Tensor) -> nn.Module:
             "The model runs no convolution or linear layer, so it has no MACs to save."
         )
     return working
+
+
+def require_budget(keep_macs: float) -> None:
+    """Refuse a budget that is not a share."""
+    if not (isinstance(keep_macs, Real) and 0 < float(keep_macs) <= 1):
+        raise InputError(f"keep_macs is {keep_macs!r}. Give a share above 0 and up to 1, like 0.4.")

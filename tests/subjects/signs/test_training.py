@@ -24,6 +24,7 @@ def test_with_no_distortion_training_sees_what_testing_sees():
 
 
 @pytest.mark.parametrize("architecture", ["prystine", "residual"])
+@pytest.mark.slow
 def test_training_learns_repeats_itself_and_returns_its_best_epoch(architecture):
     signs = draw_signs(10, 4)
     signs = signs[np.isin(signs.labels, (14, 38))]

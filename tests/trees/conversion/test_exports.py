@@ -27,6 +27,7 @@ CAMERA, SECOND, VECTOR = "visual_observation_0", "visual_observation_1", "vector
         ("discrete1vis0vec_2_3action_v1_0", [CAMERA], (2, 3), 0),
     ],
 )
+@pytest.mark.full
 def test_unitys_samples_convert(converted, name, inputs, branches, continuous):
     if not (path := SAMPLES / f"{name}.onnx").exists():
         pytest.skip(f"needs {path}: see docs/convert.md")

@@ -74,7 +74,8 @@ def _footnotes(columns: Sequence[Cells]) -> np.ndarray:
     first, *others = columns
     lone: np.ndarray = np.full(len(first), bool(others))
     for own in others:
-        if not (lone := lone & (own.codes < 0)).any():
+        lone &= own.codes < 0
+        if not lone.any():
             return lone
     lone &= first.spread((first.counts == 1) & ~are_numbers(first.texts, "."), False)
     return lone

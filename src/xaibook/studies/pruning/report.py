@@ -12,7 +12,7 @@ from xaibook.core.report import Report, Section, records
 from xaibook.core.statistics import wilson_interval
 from xaibook.core.widget import Widget
 from xaibook.pruning import Pruned, class_recall, prune
-from xaibook.pruning.intake import MIN_INPUTS
+from xaibook.pruning.intake import MIN_INPUTS, require_budget
 from xaibook.pruning.widgets import PruningLab
 from xaibook.studies.pruning.calibration import calibration_signs
 from xaibook.studies.pruning.rankings import last_layer
@@ -104,6 +104,7 @@ class PrunedSigns(Report):
 @progress("Pruning")
 def prune_stored(network: str | None, keep_macs: float, images: int, seed: int) -> PrunedSigns:
     """Prune a stored network on training images. With no name, the chapter's own is taken."""
+    require_budget(keep_macs)
     if images < MIN_INPUTS:
         raise InputError(f"--images is {images}. Give {MIN_INPUTS} or more.")
     data = load_data(stored.source_of(network) if network else "auto")
