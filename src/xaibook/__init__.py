@@ -8,7 +8,7 @@ from xaibook.core.errors import InputError
 __all__ = ["InputError", "__version__"]
 __version__ = "0.1.0"
 
-_METHODS = ("pruning", "success", "summaries", "trees", "vrail")
+_METHODS = ("agents", "pruning", "success", "summaries", "trees", "vrail")
 
 
 def __getattr__(name: str) -> ModuleType:

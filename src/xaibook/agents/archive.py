@@ -51,7 +51,9 @@ class Archive:
         try:
             tensors = torch.load(stored, map_location="cpu", weights_only=True)
         except Exception as error:  # torch's own message advises loading it unsafely.
-            raise InputError(f"{path}: policy.pth is damaged, or holds more than weights.") from error
+            raise InputError(
+                f"{path}: policy.pth is damaged, or holds more than weights."
+            ) from error
         if 4 * sum(tensor.numel() for tensor in tensors.values()) > MAX_BYTES:
             raise InputError(f"{path} has over {MAX_BYTES // 2**20} MiB of weights.")
         self.weights = {name: tensor.float().numpy() for name, tensor in tensors.items()}

@@ -43,11 +43,12 @@ def load_agent(
     environment: Any,
     actions: Actions | None = None,
     normalization: str | PathLike[str] | None = None,
+    wrapper: Any = None,
 ) -> Agent:
     """From a zip or ONNX file, a Stable-Baselines3 model, a torch module or a function.
 
     ``normalization`` is a saved ``VecNormalize``, or ``"none"``. By default it is the one beside
-    a zip, or the one that a model holds.
+    a zip, or else ``wrapper``, a live one, or else the one that a model holds.
 
     >>> import gymnasium
     >>> agent = load_agent(lambda state: [0.1, 0.9], gymnasium.make("CartPole-v1"))
@@ -69,13 +70,18 @@ def load_agent(
                 require_fit(name, "observations", archive.space("observation_space"), space)
                 require_fit(name, "actions", archive.space("action_space"), actions.space)
                 outputs([space.sample()])
-                normalization = normalization or find_normalization(path, archive, space)
+                if not (normalization or wrapper):
+                    normalization = find_normalization(path, archive, space)
         else:
             outputs, notes = from_onnx(path, space, actions)
+            if not normalization and (near := next(path.parent.glob("*[nN]orm*.pkl"), None)):
+                notes.append(
+                    f"{near.name} was not applied, since an export may include it. If this one "
+                    "does not, give it with --normalization."
+                )
     elif hasattr(source, "predict") and hasattr(source, "observation_space"):
         outputs = _from_model(source, space, actions)
-        wrapper = getattr(source, "get_vec_normalize_env", lambda: None)()
-        normalize = wrapper.normalize_obs if wrapper and not normalization else None
+        wrapper = wrapper or getattr(source, "get_vec_normalize_env", lambda: None)()
     elif torch and isinstance(source, torch.nn.Module):
         outputs = from_module(source, space)
     elif callable(source):
@@ -85,7 +91,9 @@ def load_agent(
             f"{source!r:.60} is not an agent. Give a zip or ONNX file, a Stable-Baselines3 model, "
             "a torch module, or a function from an observation to an action."
         )
-    if normalization and str(normalization).lower() != "none":
+    if wrapper and not normalization:
+        normalize = wrapper.normalize_obs
+    elif normalization and str(normalization).lower() != "none":
         files.append(Path(normalization))
         normalize = read_normalization(files[-1], space)
         notes.append(f"The agent's observations were normalised by {files[-1].name}.")
@@ -114,7 +122,9 @@ def _from_model(model: Any, space: Any, actions: Actions) -> Outputs:
 
     def outputs(seen: Sequence[Any]) -> np.ndarray:
         keyed = isinstance(seen[0], dict)
-        batch = {k: np.array([own[k] for own in seen]) for k in seen[0]} if keyed else np.array(seen)
+        batch = (
+            {k: np.array([own[k] for own in seen]) for k in seen[0]} if keyed else np.array(seen)
+        )
         return np.reshape(model.predict(batch, deterministic=True)[0], (len(seen), -1))
 
     return outputs

@@ -94,4 +94,6 @@ class Lines:
             for feature in np.flatnonzero(weights[:-1])
         )
         constant = rounded(line.mean() - np.mean(Sum(terms)(self.table[rows].T)), scale / 50)
-        return Sum(terms, constant if terms else float(np.clip(constant, self.low, self.high)[part]))
+        return Sum(
+            terms, constant if terms else float(np.clip(constant, self.low, self.high)[part])
+        )

@@ -34,7 +34,9 @@ def from_onnx(path: Path, space: Any, actions: Actions) -> tuple[Outputs, list[s
     model = read_model(path, "Give a Stable-Baselines3 zip, or a policy exported to ONNX.")
     with reading(path, "an ONNX policy"):
         graph = Graph(model)
-        if {"Loop", "Scan"} & {n.op_type for n in model.graph.node} or count_values(model) > MAX_VALUES:
+        if {"Loop", "Scan"} & {n.op_type for n in model.graph.node} or count_values(
+            model
+        ) > MAX_VALUES:
             raise InputError(f"{path} has a loop, or computes over {MAX_VALUES:,} numbers a step.")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
@@ -72,7 +74,9 @@ def from_onnx(path: Path, space: Any, actions: Actions) -> tuple[Outputs, list[s
         return actions.unsquash(values) if squashed and values.shape[1] == actions.parts else values
 
     rescaled = squashed and not (np.all(actions.low == -1) and np.all(actions.high == 1))
-    return outputs, ["The network ends in tanh, so it was rescaled to the actions' range."] * rescaled
+    return outputs, [
+        "The network ends in tanh, so it was rescaled to the actions' range."
+    ] * rescaled
 
 
 def from_module(module: Any, space: Any) -> Outputs:
@@ -90,7 +94,11 @@ def from_module(module: Any, space: Any) -> Outputs:
         batch = np.concatenate([_as_input(space, own, width) for own in observations])
         try:
             with torch.no_grad():
-                result = module(torch.as_tensor(batch[:, None] if width == batch.ndim == 1 else batch, dtype=dtype))
+                result = module(
+                    torch.as_tensor(
+                        batch[:, None] if width == batch.ndim == 1 else batch, dtype=dtype
+                    )
+                )
         except RuntimeError as error:
             raise InputError(
                 f"The module does not fit this environment's observations, {space!s:.80}: {error}"

@@ -35,7 +35,10 @@ def read_normalization(path: Path, space: Any) -> Normalization:
         state = read_inert(file.read(MAX_BYTES + 1)).state
         found = state["obs_rms"] if state["norm_obs"] else {}
         moments = {
-            key: (as_array(own.state["mean"]), np.sqrt(as_array(own.state["var"]) + state["epsilon"]))
+            key: (
+                as_array(own.state["mean"]),
+                np.sqrt(as_array(own.state["var"]) + state["epsilon"]),
+            )
             for key, own in (found if type(found) is dict else {None: found}).items()
         }
         clip = float(as_array(state["clip_obs"]))

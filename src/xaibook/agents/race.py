@@ -72,7 +72,9 @@ class Race:
         gaps, count = (returns(self.latest) - returns(theirs)) / self.span, len(theirs)
         # A few episodes may by luck be all alike, so one bad one is allowed for.
         score, error = 1 + gaps.mean(), np.hypot(gaps.std() / count**0.5, 0.5 / count)
-        fewer = 0 if self.rule.relative else self.rule(theirs).mean() - self.rule(self.latest).mean()
+        fewer = (
+            0 if self.rule.relative else self.rule(theirs).mean() - self.rule(self.latest).mean()
+        )
         sure = count >= len(self.played) / 3 and score - 2.5 * error >= _BAR and fewer <= 0
         return Trial(tree, float(score), float(error), fewer, sure or count == len(self.played))
 

@@ -1,24 +1,30 @@
 """An agent in its environment: playing episodes, and the seeds that they start from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
 
 import numpy as np
 
 from xaibook.agents.actions import Actions
-from xaibook.agents.intake import Agent
+from xaibook.agents.intake import Agent, load_agent
 from xaibook.agents.tree import Tree, decide
+from xaibook.core.environments import open_environment, time_limit
 from xaibook.core.errors import InputError
 from xaibook.core.features import Features
 from xaibook.core.progress import track
 from xaibook.core.rollouts import Episode, Policy, play, random_policy
+
+MAX_STEPS = 100_000
+_UNLIMITED, _FIRST_EPISODES = 10_000, 10
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     """An episode is cut off after ``limit`` steps."""
 
-    environment: object
+    environment: Any
     agent: Agent
     features: Features
     limit: int
@@ -26,6 +32,12 @@ class Task:
     @property
     def actions(self) -> Actions:
         return self.agent.actions
+
+    @property
+    def name(self) -> str:
+        base = self.environment.unwrapped
+        own = getattr(base, "first", None) or base
+        return str(own.spec.id if own.spec else type(own).__name__)
 
     def play(self, policy: Policy, seeds: Sequence[int], stage: str = "") -> list[Episode]:
         """An episode for each seed. With a ``stage``, it shows its progress under that name."""
@@ -38,7 +50,15 @@ class Task:
         return lambda observation, info: action(decide(tree, features(observation)))
 
     def at_random(self, seeds: Sequence[int]) -> list[Episode]:
-        return self.play(random_policy(self.actions.space, seeds[0]), seeds, "Playing at random")
+        """From the first 30 seeds, and from more while its episodes are short."""
+        policy, steps = random_policy(self.actions.space, seeds[0]), 0
+        episodes: list[Episode] = []
+        for seed in seeds:
+            episodes += self.play(policy, [seed])
+            steps += len(episodes[-1].rewards)
+            if len(episodes) >= 30 and steps >= 8000:
+                break
+        return episodes
 
     def label(
         self, episodes: Sequence[Episode], count: int, random: np.random.Generator
@@ -57,6 +77,45 @@ class Task:
         if not np.isfinite(table := self.features.table(observations)).all():
             raise InputError("The environment gave an observation that is not a finite number.")
         return table, self.agent.rows(observations)
+
+
+def open_task(
+    agent: Any,
+    environment: Any,
+    names: Sequence[str] | None,
+    actions: Sequence[str] | None,
+    normalization: str | PathLike[str] | None,
+    seeds: Sequence[int],
+) -> tuple[Task, list[Episode], list[str]]:
+    """Check that the two fit, by playing a few episodes. Those are returned, with any notes."""
+    wrapper = environment if hasattr(environment, "normalize_obs") else None
+    opened = open_environment(wrapper.venv if wrapper else environment)  # Rules keep its units.
+    features = Features(opened, names)
+    policy = load_agent(agent, opened, Actions(opened, actions), normalization, wrapper)
+    own_limit, notes = time_limit(opened), list(policy.notes)
+    task = Task(opened, policy, features, min(own_limit or _UNLIMITED, MAX_STEPS))
+    played = task.play(policy, seeds[:_FIRST_EPISODES], "Watching the agent")
+    if own_limit is None:
+        ended = [len(e.rewards) for e in played if len(e.rewards) < _UNLIMITED]
+        task = replace(task, limit=max(5 * max(ended, default=200), 200))
+        played = task.play(policy, seeds[:_FIRST_EPISODES])
+        if any(len(e.rewards) == task.limit for e in played + task.at_random(seeds[:5])):
+            notes.append(
+                f"The task has no time limit, so episodes were cut at {task.limit:,} steps."
+            )
+    elif own_limit > MAX_STEPS:
+        notes.append(f"Episodes were cut at {MAX_STEPS:,} steps.")
+
+    taken = np.array([np.ravel(action) for episode in played for action in episode.actions])
+    again = policy.rows([observation for episode in played for observation in episode.observations])
+    if np.isclose(policy.actions.rows(taken), again, atol=1e-3).all(1).mean() < 0.99:
+        notes.append(
+            "The agent does not always act the same in the same state. It may sample its actions, "
+            "or have a memory. Rules do neither, so they cannot agree with it fully."
+        )
+    if not np.array_equal(*(features(opened.reset(seed=seeds[0])[0]) for _ in range(2))):
+        notes.append("The environment ignores its seed, so the players had different starts.")
+    return task, played, notes
 
 
 def returns(episodes: Sequence[Episode]) -> np.ndarray:

@@ -6,11 +6,13 @@ from importlib import metadata
 _OF_COMMAND = {
     **dict.fromkeys(("train", "record", "convert", "trees"), "trees"),
     **dict.fromkeys(("build", "run", "reproduce"), "book"),
+    "explain": "agents",
     "prune": "pruning",
     "summarize": "pretrained",
 }
 _OF_STUDY = {
     "arena": "trees",
+    "zoo": "agents",
     "escape": "tabular",
     "sign": "pruning",
     "taxi": "vrail",

@@ -12,6 +12,7 @@ from xaibook.cli import (
     book,
     convert,
     data,
+    explain,
     extras,
     prune,
     reproduce,
@@ -26,6 +27,7 @@ from xaibook.core.text import printable
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(book.build)
 app.command()(book.run)
+app.command()(explain.explain)
 app.command()(arena.train)
 app.command()(arena.record)
 app.command()(convert.convert)

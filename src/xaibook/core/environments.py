@@ -33,6 +33,14 @@ def open_environment(source: Any) -> Any:
     return made
 
 
+def module_file(name: str) -> Path | None:
+    """Where the module of ``module:function`` is, if it is one of the user's own."""
+    module = name.rpartition(":")[0]
+    if not module:
+        return None
+    return Path(module if module.endswith(".py") else f"{module.replace('.', '/')}.py")
+
+
 def _named(name: str) -> Any:
     """Gymnasium's own ``module:Name-v0`` also works, for an id that a module registers."""
     module, colon, function = name.rpartition(":")

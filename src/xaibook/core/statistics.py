@@ -17,6 +17,19 @@ def wilson_interval(
     return np.clip(centre - half, 0, 1), np.clip(centre + half, 0, 1)
 
 
+def mean_interval(values: np.ndarray, confidence: float = 0.95) -> tuple[float, float, float]:
+    """The mean of independent values, and the ends of Student's interval for it.
+
+    >>> [round(end, 2) for end in mean_interval(np.array([1, 2, 3]))]
+    [2.0, -0.48, 4.48]
+    """
+    from scipy.special import stdtrit
+
+    mean, error = float(values.mean()), values.std(ddof=1) / len(values) ** 0.5
+    half = float(stdtrit(len(values) - 1, (1 + confidence) / 2) * error)
+    return mean, mean - half, mean + half
+
+
 def grouped_interval(
     values: ArrayLike, groups: ArrayLike, confidence: float = 0.95, resamples: int = 2000
 ) -> tuple[float, float]:

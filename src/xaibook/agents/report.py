@@ -1,0 +1,102 @@
+"""What :func:`xaibook.agents.explain` returns."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from xaibook.agents import sections
+from xaibook.agents.verdict import verdict
+from xaibook.core.files import require_outputs, write_text
+from xaibook.core.report import Report, Section
+
+if TYPE_CHECKING:
+    from xaibook.core.widget import Widget
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Explanation(Report):
+    """An agent's rules, with their test. ``docs/agents.md`` describes each part."""
+
+    agent: str
+    environment: str
+    returns: dict[str, Any]
+    """For ``agent``, ``rules`` and ``random``: the ``mean``, ``low``, ``high`` and share ``solved``."""
+    score: dict[str, float] | None
+    """The rules' return, where random play is 0 and the agent is 1. None if those are level."""
+    agreement: float
+    """The share of the agent's steps at which the rules would do the same."""
+    constant_agreement: float
+    continuous: bool
+    rules: list[dict[str, Any]]
+    curve: dict[int, float]
+    """The best score at each number of leaves, on the episodes that chose the tree."""
+    most_leaves: int
+    success: dict[str, Any]
+    """The ``rule``, the agent's ``probability``, the ``regions`` of starts, and ``worst`` seeds."""
+    notes: Sequence[str]
+    source: str
+    """The rules as a Python module, with ``act(observation)``."""
+    _files: list[Path]
+    _diagram: dict[str, Any] | None
+    _replay: dict[str, Any]
+
+    @property
+    def leaves(self) -> int:
+        """The number of rules."""
+        return len(self.rules)
+
+    @property
+    def verdict(self) -> str:
+        """``faithful``, ``substitute``, ``nearly``, ``no small tree`` or ``no better than random``."""
+        return verdict(self).kind
+
+    def save_rules(self, path: str | PathLike[str]) -> None:
+        """Write :attr:`source` to a file."""
+        require_outputs([Path(path)], self._files)
+        write_text(Path(path), self.source)
+
+    def save_html(self, path: str | PathLike[str]) -> None:
+        require_outputs([Path(path)], self._files)
+        super().save_html(path)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each rule."""
+        return pd.DataFrame(self.document()["rules"])
+
+    def document(self) -> dict[str, Any]:
+        """What ``xaibook explain --json`` prints."""
+        facts = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        del facts["source"]
+        facts["curve"] = [{"leaves": n, "score": score} for n, score in self.curve.items()]
+        facts |= {"leaves": self.leaves, "notes": list(self.notes)}
+        return {"verdict": self.verdict, "summary": verdict(self).text} | copy.deepcopy(facts)
+
+    def widget(self) -> "Widget":
+        """The tree, return against leaves, and a replay of the agent beside its rules."""
+        from xaibook.agents.widgets import RuleExplorer
+
+        shown = self.document() | {"diagram": self._diagram, "replay": self._replay}
+        return RuleExplorer(data=shown)
+
+    def _title(self) -> str:
+        return f"The rules of {self.agent} in {self.environment}"
+
+    def _findings(self) -> list[Section]:
+        found = verdict(self)
+        return [
+            Section(found.evidence, found.headline),
+            sections.returns_section(self.returns, self.success["rule"]),
+        ]
+
+    def _details(self) -> list[Section]:
+        episodes, drove = self.success["episodes"], self.score is not None
+        return [
+            *sections.failure_sections(self.success),
+            sections.rules_section(self.rules, self.continuous),
+            sections.method_section(episodes, self.constant_agreement, drove),
+        ]

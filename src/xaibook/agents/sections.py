@@ -1,0 +1,87 @@
+"""An explanation in words: the returns, the rules, where the agent fails, and the method."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from xaibook.agents.verdict import number
+from xaibook.core.report import Section
+from xaibook.success.sentences import chance, percent
+
+_PLAYERS = {"agent": "The agent", "rules": "The rules", "random": "Random"}
+
+
+def returns_section(returns: Mapping[str, Any], rule: str) -> Section:
+    scale = max(abs(own["mean"]) for own in returns.values())
+
+    def spread(own: Mapping[str, float]) -> str:
+        return "{} ({} to {})".format(*(number(own[end], scale) for end in ("mean", "low", "high")))
+
+    rows = [
+        [label, spread(returns[player]), percent(returns[player]["solved"])]
+        for player, label in _PLAYERS.items()
+    ]
+    return Section(
+        f"The return is the sum of an episode's rewards. An episode succeeds if {rule}. From the "
+        f"same starts, the rules' return less the agent's is {spread(returns['rules']['gap'])}. "
+        "Brackets hold 95% intervals.",
+        rows=[["Player", "Mean return", "Succeeds"], *rows],
+    )
+
+
+def rules_section(rules: Sequence[Mapping[str, Any]], continuous: bool) -> Section:
+    items = [
+        f"{rule['text']} ({percent(rule['share'])} of steps"
+        + (")" if rule["agreement"] is None else f", {percent(rule['agreement'])} agree)")
+        for rule in rules
+    ]
+    return Section(
+        "Exactly one applies at any step. Each has its share of the agent's steps, and how often "
+        "the agent agrees there." + " Actions are clipped to their bounds." * continuous,
+        "The rules",
+        items=items,
+        numbered=True,
+    )
+
+
+def failure_sections(success: Mapping[str, Any]) -> list[Section]:
+    def rate(own: Mapping[str, Any]) -> str:
+        return chance(own["probability"], own["low"], own["high"])
+
+    text = f"It succeeds in {success['successes']:,} of {success['episodes']:,} episodes: {rate(success)}. "
+    if success["relative"]:
+        text = (
+            "This task has no success or failure of its own, so the agent's lowest returns count "
+            f"as failures: an episode succeeds if {success['rule']}. {text}"
+        )
+    if success["regions"]:
+        text += "Its chance depends on where it starts:"
+    elif success["same_start"]:
+        text += "Every episode starts from the same observation."
+    elif 0 < success["successes"] < success["episodes"]:
+        text += "No region of starts was found in which it clearly does worse."
+    rows = [
+        f"{own['text']}: {rate(own)} of {own['episodes']:,} episodes succeed"
+        for own in success["regions"]
+    ]
+    worst = ", ".join(f"{own['seed']} (return {number(own['return'])})" for own in success["worst"])
+    seeds = f"To replay its worst episodes, pass these seeds to the environment's reset: {worst}."
+    varied = (
+        success["successes"] < success["episodes"]
+        or len({own["return"] for own in success["worst"]}) > 1
+    )
+    return [Section(text.strip(), "Where the agent fails", items=rows), Section(seeds * varied)]
+
+
+def method_section(episodes: int, constant: float, drove: bool) -> Section:
+    how = (
+        "Trees of growing size were fitted to the agent's actions, in its own states and in those "
+        "that the trees drove into (DAgger). Trees that came close were also tuned by their return. "
+        if drove
+        else "A tree was fitted to the agent's actions. "
+    )
+    return Section(
+        f"{how}That used {episodes:,} starts. The figures are from {episodes:,} others, which "
+        "chose nothing. For comparison, always taking one action would agree with the agent in "
+        f"{percent(constant)} of its steps.",
+        "How this was tested",
+    )

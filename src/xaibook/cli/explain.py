@@ -1,0 +1,81 @@
+"""``xaibook explain``."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from xaibook.cli.options import AsJson, HtmlFile
+from xaibook.cli.output import print_report
+from xaibook.core.files import require_outputs
+
+
+def _listed(text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip() for name in text.split(",")]
+
+
+def explain(
+    agent: Annotated[Path, typer.Argument(help="A Stable-Baselines3 zip, or an ONNX policy.")],
+    env: Annotated[
+        str, typer.Option(metavar="ID", help="A Gymnasium id, or module:function that makes one.")
+    ],
+    names: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="A name for each number in an observation.")
+    ] = None,
+    actions: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,C", help="A name for each action, or each part of one."),
+    ] = None,
+    leaves: Annotated[int, typer.Option(help="The most rules to try.")] = 32,
+    success: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RULE",
+            help="survive, finish, reward, is_success, or a return to reach.",
+            show_default="the task's own",
+        ),
+    ] = None,
+    episodes: Annotated[
+        int | None,
+        typer.Option(
+            help="How many choose the rules, and how many test them.", show_default="100 or more"
+        ),
+    ] = None,
+    normalization: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="A saved VecNormalize, or none.",
+            show_default="the one beside the zip",
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="For the episodes and the search.")] = 0,
+    save_rules: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Write the rules as a Python file.")
+    ] = None,
+    as_json: AsJson = False,
+    html: HtmlFile = None,
+) -> None:
+    """Find the rules that a trained agent follows, and test them by letting them drive."""
+    from xaibook import agents
+    from xaibook.core.environments import module_file
+
+    inputs = [agent, Path(normalization) if normalization else None, module_file(env)]
+    require_outputs([html, save_rules], inputs)
+    with redirect_stdout(sys.stderr):  # An environment may print, and stdout is for the result.
+        found = agents.explain(
+            agent,
+            env,
+            names=_listed(names),
+            actions=_listed(actions),
+            leaves=leaves,
+            success=success,
+            episodes=episodes,
+            normalization=normalization,
+            seed=seed,
+        )
+    if save_rules:
+        found.save_rules(save_rules)
+    print_report(found, as_json, html, **({"rules_file": save_rules} if save_rules else {}))
