@@ -25,7 +25,6 @@ from xaibook.core.progress import progress
 from xaibook.core.rollouts import Episode
 
 _SEEDS_A_RUN = 100_000
-_STEPS, _FEWEST_EPISODES, _MOST_EPISODES = 30_000, 100, 3000
 _STATES = 10_000
 
 
@@ -53,8 +52,8 @@ def explain(
         leaves: The most rules to try.
         success: ``"survive"``, ``"finish"``, ``"reward"``, ``"is_success"``, a return to reach,
             or a function of an episode's last ``(observation, reward, terminated, info)``.
-        episodes: How many choose the rules. As many others test them. By default it is about
-            30,000 steps' worth, and at least 100.
+        episodes: How many choose the rules. As many others test them. By default it is 100,
+            or more if they are short, or down to 40 if they are long.
         normalization: The agent's saved ``VecNormalize``, or ``"none"``. By default, the one
             beside its zip.
         seed: Decides every episode's start, and the search.
@@ -76,8 +75,7 @@ def explain(
     rule = None if success is None else given_rule(success)
     seeds = range(seed * _SEEDS_A_RUN, (seed + 1) * _SEEDS_A_RUN)
     task, played, notes = open_task(agent, environment, names, actions, normalization, seeds)
-    wanted = _STEPS // np.mean([len(episode.rewards) for episode in played])
-    count = episodes or int(np.clip(round(wanted, -1), _FEWEST_EPISODES, _MOST_EPISODES))
+    count = episodes or _episodes(played)
     choosing, testing = seeds[:count], seeds[len(seeds) // 2 :][:count]
     played += task.play(task.agent, choosing[len(played) :], "Watching the agent")
     at_random = task.at_random(choosing)
@@ -116,6 +114,12 @@ def explain(
     )
     heading = f"For {task.agent.name} in {task.name}. {verdict(explanation).text}"
     return replace(explanation, source=write_program(tree, task.features, task.actions, heading))
+
+
+def _episodes(played: Sequence[Episode]) -> int:
+    """30,000 steps' worth, from 100 to 3,000. If they are long, 60,000 steps' worth, or 40."""
+    length = np.mean([len(episode.rewards) for episode in played])
+    return int(round(np.clip(30_000 / length, np.clip(60_000 / length, 40, 100), 3000), -1))
 
 
 def _agreement(task: Task, tree: Tree, episodes: Sequence[Episode]) -> dict[str, Any]:

@@ -17,6 +17,8 @@ SLACK = 0.05
 _BAR = TARGET + 0.01
 """Choosing flatters the winner, so in a race a tree must do a little better."""
 _STAGES = (1 / 16, 1 / 6, 1 / 3, 1)
+_FIRST_EPISODES = 6
+_MOST_REPLAYS, _MOST_STEPS = 12, 600_000
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,16 @@ class Trial:
     def passed(self) -> bool:
         return self.complete and self.score - self.error >= _BAR and self.shortfall <= SLACK / 2
 
+    @property
+    def is_enough(self) -> bool:
+        return self.complete and self.score - self.error >= TARGET and self.shortfall <= SLACK
+
 
 class Race:
     """``played`` are the agent's episodes, and ``floor`` is a random policy's mean return.
 
     Attributes:
         latest: The episodes of whoever drove last.
-        spent: The trees' steps so far, as a multiple of the agent's.
     """
 
     def __init__(
@@ -52,20 +57,27 @@ class Race:
     ) -> None:
         self.task, self.played, self.rule = task, played, rule
         self.span, self.random = returns(played).mean() - floor, np.random.default_rng(seed)
-        self.latest, self.spent, self._steps = list(played), 0.0, _steps(played)
+        self.latest, self._budget = list(played), min(_MOST_REPLAYS * _steps(played), _MOST_STEPS)
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether the trees have had their steps. Steps, and not seconds, so that a seed repeats."""
+        return self._budget < 0
 
     def run(self, tree: Tree, to_the_end: bool = False) -> Trial:
         """A tree plays more episodes only while it may yet pass, and is not yet sure to."""
         theirs = [self.played[place] for place in self.random.permutation(len(self.played))]
         self.latest = []
-        for stage, count in enumerate(int(np.ceil(len(theirs) * share)) for share in _STAGES):
+        counts = {max(round(len(theirs) * share), _FIRST_EPISODES) for share in _STAGES}
+        for count in sorted(counts | {_FIRST_EPISODES}):
             seeds = [episode.seed or 0 for episode in theirs[len(self.latest) : count]]
             self.latest += self.task.play(self.task.driver(tree), seeds)
             trial = self._judge(tree, theirs[:count])
-            hopeless = trial.score + trial.error * (stage < 2) < _BAR
-            if trial.passed or (not to_the_end and (hopeless or trial.shortfall > 0.3 / 2**stage)):
+            hope = trial.score + trial.error * (count < len(theirs) / 4) * (1 + (count < len(theirs) / 16))
+            hopeless = hope < _BAR or trial.shortfall > SLACK / 2 + 0.5 / count**0.5
+            if trial.passed or (not to_the_end and hopeless):
                 break
-        self.spent += _steps(self.latest) / self._steps
+        self._budget -= _steps(self.latest)
         return trial
 
     def _judge(self, tree: Tree, theirs: Sequence[Episode]) -> Trial:

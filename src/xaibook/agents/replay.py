@@ -1,7 +1,9 @@
 """One episode of the agent and one of its rules, from the same start, for the page to play."""
 
+import os
 from contextlib import suppress
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
@@ -13,7 +15,7 @@ from xaibook.agents.wording import Wording
 from xaibook.core.rollouts import Episode
 from xaibook.core.widget.pictures import png_url
 
-_FRAMES, _PIXELS = 80, 300
+_FRAMES, _PIXELS = 60, 300
 
 
 def replay(task: Task, tree: Tree, agent: Episode, rules: Episode) -> dict[str, Any]:
@@ -43,18 +45,19 @@ def _pictures(environment: Any, episode: Episode, steps: set[int]) -> list[str]:
     base = environment.unwrapped
     if "rgb_array" not in base.metadata.get("render_modes", ()):
         return []
-    before, pictures, rewards = base.render_mode, [], []
-    with suppress(Exception):  # Drawing may need a screen or a package. The page works without.
-        try:
-            base.render_mode = "rgb_array"
-            environment.reset(seed=episode.seed)
-            for step, action in enumerate(episode.actions):
-                if step in steps:
-                    picture = Image.fromarray(base.render())
-                    picture.thumbnail((_PIXELS, _PIXELS), Image.Resampling.BOX, None)
-                    pictures.append(png_url(np.asarray(picture)))
-                rewards.append(environment.step(action)[1])
-        finally:
-            base.render_mode = before
+    pictures, rewards = [], []
+    # pygame would look for a screen and a loudspeaker, and complain on a machine with none.
+    headless = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"} | dict(os.environ)
+    with (
+        suppress(Exception),  # Drawing may need a package or a GPU. The page works without it.
+        patch.dict(os.environ, headless),
+        patch.object(base, "render_mode", "rgb_array"),
+    ):
+        environment.reset(seed=episode.seed)
+        for step, action in enumerate(episode.actions):
+            if step in steps:
+                picture = Image.fromarray(base.render())
+                pictures.append(png_url(np.asarray(picture.reduce(-(-picture.width // _PIXELS)))))
+            rewards.append(environment.step(action)[1])
         return pictures if np.allclose(np.ravel(rewards), episode.rewards) else []
     return []

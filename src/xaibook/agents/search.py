@@ -14,10 +14,14 @@ from xaibook.trees import dagger
 
 SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 _FIRST_STATES, _STATES_A_ROUND, _RECENT_STATES = 1500, 1000, 7000
-_CLOSE = 0.85
-_BUDGET = 10
-"""Once the trees have played this many times the agent's steps, each size gets few rounds."""
+_CLOSE = 0.8
+_LAST_TRIES = 4
+"""How many times the largest size starts again, if it is close and there are steps to spare."""
 _merit = attrgetter("merit")
+
+
+def _size(trial: Trial) -> tuple[int, float]:
+    return count_leaves(trial.tree), -trial.merit
 
 
 class Search:
@@ -33,22 +37,32 @@ class Search:
     def run(self, leaves: int) -> Trial:
         """The first tree to pass, or else the best. Questions on one feature are preferred."""
         sizes = [size for size in SIZES if size < leaves] + [leaves]
-        for self._size in track(sizes, "Growing trees"):
-            best = self._parent = self._climb(self._parent, self._imitate)
-            if not best.passed and best.merit >= _CLOSE and self.race.spent < _BUDGET:
+        for self._size in track(sizes + [leaves] * _LAST_TRIES, "Growing trees"):
+            best = self._parent = self._climb(None, self._imitate)
+            if not best.passed and best.merit >= _CLOSE and not self.race.is_spent:
                 best = self._climb(best, lambda own: nudge(own.tree, self._table, self.random))
             if best.passed:
                 return self._plainer(best)
+            if self.race.is_spent and any(own.is_enough for own in self.trials):
+                break
+            far = max(map(_merit, self.trials)) < _CLOSE - 0.2
+            if self._size == leaves and (far or self.race.is_spent):
+                break
+        return self._settle()
+
+    def _settle(self) -> Trial:
+        """With none that passed: the smallest that reached the target itself, or else the best."""
         finalists = sorted(self.trials, key=_merit)[-3:]
         self.trials = [own for own in self.trials if own not in finalists]
         finished = [own if own.complete else self.race.run(own.tree, True) for own in finalists]
         self.trials += finished
-        return max(finished, key=_merit)
+        enough = [own for own in self.trials if own.is_enough]
+        return min(enough, key=_size, default=max(finished, key=_merit))
 
     def _plainer(self, passed: Trial) -> Trial:
         if all(len(s.question.terms) == 1 for path, _ in paths(passed.tree) for s, _ in path):
             return passed
-        self._size, self._pairs = count_leaves(passed.tree), False
+        self._size, self._pairs, self._parent = count_leaves(passed.tree), False, None
         plain = self._climb(None, self._imitate)
         return plain if plain.passed else passed
 
@@ -61,13 +75,14 @@ class Search:
             idle = 0 if best is None or trial.merit > best.merit + 0.01 else idle + 1
             best = trial if best is None or trial.passed else max(best, trial, key=_merit)
             patience = 3 if best.merit < 0.4 else 5 if best.merit < _CLOSE else 10
-            if self.race.spent > _BUDGET or not self._pairs:
+            if self.race.is_spent or not self._pairs:
                 patience = 3
             if best.passed or idle >= patience or (self._size == 1 and self.task.actions.sizes):
                 return best
 
-    def _imitate(self, parent: Trial | None) -> Tree:
-        self._parent = parent
+    def _imitate(self, best: Trial | None) -> Tree:
+        """The first tree of a size grows from the best of the last size."""
+        self._parent = best or self._parent
         return next(self._pupils)
 
     def _rollout(self, pupil: Tree | None, number: int) -> tuple[np.ndarray, np.ndarray]:
@@ -86,7 +101,7 @@ class Search:
     def curve(self, chosen: Trial) -> dict[int, float]:
         """By number of leaves, up to the chosen tree's: the best score, if it beats smaller trees."""
         best: dict[int, Trial] = {}
-        for trial in sorted(self.trials, key=lambda own: (count_leaves(own.tree), -own.merit)):
+        for trial in sorted(self.trials, key=_size):
             if all(trial.merit > smaller.merit for smaller in best.values()):
                 best[count_leaves(trial.tree)] = trial
         size = count_leaves(chosen.tree)

@@ -40,7 +40,7 @@ def explain(
     episodes: Annotated[
         int | None,
         typer.Option(
-            help="How many choose the rules, and how many test them.", show_default="100 or more"
+            help="How many choose the rules, and how many test them.", show_default="by their length"
         ),
     ] = None,
     normalization: Annotated[

@@ -10,6 +10,7 @@ _MODULES = {
     "arena-mlagents": "trees.mlagents",
     "arena-trees": "trees.fidelity",
     "arena-drivers": "trees.distillation",
+    "zoo-rules": "trees.zoo",
     "escape-agents": "success.agents",
     "escape-authors": "success.replication",
     "escape-estimates": "success.accuracy",
