@@ -3,7 +3,7 @@
 import platform
 import sys
 
-VERSIONS = ("3.11", "3.12", "3.13")
+VERSIONS = ("3.11", "3.12", "3.13", "3.14")
 MACHINES = {"Linux": ("x86_64", "aarch64"), "Darwin": ("arm64",), "Windows": ("AMD64",)}
 OLDEST = {"Linux": ("glibc", (2, 28)), "Darwin": ("macOS", (14,))}
 

@@ -79,10 +79,10 @@ def test_whatever_is_imported_is_declared_and_the_reverse():
     ("platform", "cause"),
     [
         (("3.11", "Linux", "x86_64", "2.36"), ""),
-        (("3.13", "Darwin", "arm64", "15.1"), ""),
+        (("3.14", "Darwin", "arm64", "15.1"), ""),
         (("3.12", "Windows", "AMD64", ""), ""),
         (("3.10", "Linux", "x86_64", "2.36"), "this is 3.10"),
-        (("3.14", "Linux", "x86_64", "2.36"), "this is 3.14"),
+        (("3.15", "Linux", "x86_64", "2.36"), "this is 3.15"),
         (("3.12", "Darwin", "x86_64", "14.0"), "no wheel for Darwin on x86_64"),
         (("3.12", "Darwin", "arm64", "13.6"), "macOS 14"),
         (("3.12", "Linux", "x86_64", "2.17"), "glibc 2.28"),
