@@ -20,13 +20,13 @@ from xaibook.core.workers import use_one_thread
 from xaibook.subjects.taxi import task
 from xaibook.vrail import Settings, train
 
-SETTINGS = Settings()
+SETTINGS = Settings.paper()
 
 
 def ours(episodes: int, seed: int, compiled: bool) -> float:
     """A whole call, with its set-up and one fit of the potential."""
     start = time.process_time()
-    settings = Settings(cycles=1, episodes=episodes)
+    settings = Settings.paper(cycles=1, episodes=episodes)
     run = train(task.make(), task.features, settings, seed=seed, compiled=compiled)
     return float(run.episodes["steps"].sum() / (time.process_time() - start))
 

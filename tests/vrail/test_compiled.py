@@ -45,8 +45,8 @@ def test_the_product_is_numpys(rows, inner, columns):
 @pytest.mark.parametrize(
     "settings",
     [
-        Settings(),
-        Settings(form="quadratic", hidden=70, memory=64, refresh=1),
+        Settings.paper(),
+        Settings.paper(form="quadratic", hidden=70, memory=64, refresh=1),
         Settings.authors("quadratic"),
         Settings.improved(hidden=9),
     ],
@@ -59,7 +59,7 @@ def test_both_dqns_take_the_same_steps_to_the_same_values(settings):
 
 @pytest.mark.parametrize("zero_at_end", [True, False])
 def test_they_agree_where_moves_slip_and_episodes_end(lake, squares, zero_at_end):
-    settings = Settings(**SHORT | {"episodes": 6, "batch": 7}, zero_at_end=zero_at_end)
+    settings = Settings.paper(**SHORT | {"episodes": 6, "batch": 7}, zero_at_end=zero_at_end)
     run = assert_same(lake, squares, settings, 16, frozen=lambda x: x @ np.arange(16.0))
     assert run.episodes["steps"].min() < SHORT["step_limit"]
 
@@ -80,7 +80,7 @@ def test_they_agree_where_moves_slip_and_episodes_end(lake, squares, zero_at_end
 )
 def test_each_setting_moves_the_values_by_more_than_the_two_may_differ(change):
     base, changed = (
-        q_table(train(task.make(), task.features, Settings(**SHORT, **c), compiled=True), 500)
+        q_table(train(task.make(), task.features, Settings.paper(**SHORT, **c), compiled=True), 500)
         for c in ({}, change)
     )
     assert np.abs(base - changed).max() > 1e-2

@@ -13,7 +13,7 @@ from xaibook.subjects.taxi import task
 from xaibook.vrail import Settings, train
 
 CORRIDOR = {"desc": ["SFFG"], "is_slippery": False}
-EXPLORING = Settings(cycles=2, episodes=150, discount=0.8, epsilon_decay=1, fit_on="latest")
+EXPLORING = Settings.paper(cycles=2, episodes=150, discount=0.8, epsilon_decay=1, fit_on="latest")
 
 
 def one_hot(state):
@@ -81,7 +81,7 @@ def test_a_handover_keeps_a_tables_unshaped_values_as_they_were(lake):
 
 
 def test_the_ceiling_arm_learns_taxi_with_a_table():
-    settings = Settings(learner="q-learning", cycles=1, episodes=1500, epsilon_decay=0.9)
+    settings = Settings.paper(learner="q-learning", cycles=1, episodes=1500, epsilon_decay=0.9)
     run = train(task.make(), task.features, settings, frozen=task.exact_potential)
     assert task.greedy_return(np.array([run.q(state) for state in range(500)])) > 7.5
 

@@ -40,7 +40,8 @@ def explain(
     episodes: Annotated[
         int | None,
         typer.Option(
-            help="How many choose the rules, and how many test them.", show_default="by their length"
+            help="How many choose the rules, and how many test them.",
+            show_default="by their length",
         ),
     ] = None,
     normalization: Annotated[

@@ -30,6 +30,33 @@ def mean_interval(values: np.ndarray, confidence: float = 0.95) -> tuple[float, 
     return mean, mean - half, mean + half
 
 
+def clustered_rate_interval(
+    hits: np.ndarray, groups: np.ndarray, confidence: float = 0.95
+) -> tuple[float, float]:
+    """An interval for a rate, where hits in one group are alike. It holds for few groups too.
+
+    It is Korn and Graubard's (1998): Clopper and Pearson's interval at the effective number of
+    trials. That comes from a jackknife over the groups, and shrinks by Student's t.
+
+    >>> hits = np.repeat([1, 1, 1, 1, 0], 100)
+    >>> [round(end, 2) for end in clustered_rate_interval(hits, np.arange(500) // 100)]
+    [0.08, 1.0]
+    """
+    from scipy.special import betaincinv, ndtri, stdtrit
+
+    _, group = np.unique(groups, return_inverse=True)
+    sums, sizes, rate = np.bincount(group, hits), np.bincount(group), float(hits.mean())
+    count, tail = len(sizes), (1 - confidence) / 2
+    variance = (count - 1) * np.var((sums.sum() - sums) / (len(hits) - sizes))
+    unseen = 0.15 / count  # Misses bunch in rare groups, so allow for one that was not drawn.
+    near = np.clip(rate, unseen, 1 - unseen)
+    trials = min(near * (1 - near) / (variance + unseen**2), len(hits))
+    trials *= (ndtri(tail) / stdtrit(count - 1, tail)) ** 2
+    wins, losses = rate * trials, (1 - rate) * trials
+    low = betaincinv(wins, losses + 1, tail) if wins else 0
+    return float(low), float(betaincinv(wins + 1, losses, 1 - tail) if losses else 1)
+
+
 def grouped_interval(
     values: ArrayLike, groups: ArrayLike, confidence: float = 0.95, resamples: int = 2000
 ) -> tuple[float, float]:

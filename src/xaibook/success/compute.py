@@ -30,7 +30,8 @@ def estimate(
     Args:
         log: A table, or its file, with a row for each step. Its columns are episode (or done),
             state, action, success, and optionally task. ``success`` is the episode's outcome,
-            on any or all of its rows.
+            on any or all of its rows. Episodes marked in a column ``detour`` count for their
+            moves, and not for their task's own chance.
         every_visit: Count each repeat within an episode, as the paper does. Repeats share one
             outcome, so the intervals are then too narrow.
         chain: Tasks that are done one after another, in that order. It adds the chance of
@@ -49,9 +50,9 @@ def estimate(
     """
     steps = read_log(log, last_row, sheet)
     pairs = _pairs(steps, every_visit)
-    played, task = np.unique(steps.episode_task, return_inverse=True)
+    played, task = np.unique(steps.episode_task[steps.own], return_inverse=True)
     tasks = pd.DataFrame({"task": steps.task.labels[played], "episodes": np.bincount(task)})
-    tasks = _rates(tasks, "episodes", np.bincount(task, steps.won))
+    tasks = _rates(tasks, "episodes", np.bincount(task, steps.won[steps.own]))
 
     notes = list(steps.notes)
     if every_visit:

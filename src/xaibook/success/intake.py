@@ -22,6 +22,8 @@ class Log:
     won: np.ndarray
     """For each episode."""
     episode_task: np.ndarray
+    own: np.ndarray
+    """Whether each episode is the policy's own, and took no detour."""
     notes: tuple[str, ...]
 
 
@@ -59,9 +61,18 @@ def read_log(source: TableLike, last_row: bool = False, sheet: str | None = None
     if idle := len(rows) - len(moves):
         notes.append(f"Last rows with no action, read only for their outcome: {idle:,}.")
     notes += [note for part in (episodes, state, action, task) for note in part.notes]
-    episode_task = task.codes[last]
+    episode_task, own_play = task.codes[last], np.ones(len(last), bool)
+    if "detour" in table:
+        own_play[episodes.codes[rows][table["detour"].outcomes()[rows] == 1]] = False
+        if set(episode_task) - set(episode_task[own_play]):
+            raise InputError(f"{table.name}: a task has no episode without a detour. Log some.")
+    if not own_play.all():
+        notes.append(f"Episodes with a detour, counted only for their moves: {sum(~own_play):,}.")
+    notes += getattr(source, "attrs", {}).get("notes", [])
     task, state, action = (replace(own, codes=own.codes[moves]) for own in (task, state, action))
-    return Log(task, state, action, episodes.codes[moves], won, episode_task, tuple(notes))
+    return Log(
+        task, state, action, episodes.codes[moves], won, episode_task, own_play, tuple(notes)
+    )
 
 
 def _refuse_empty(table: Table, name: str, empty: np.ndarray) -> None:

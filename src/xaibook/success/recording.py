@@ -1,7 +1,8 @@
 """Logging a policy in a Gymnasium environment."""
 
+import pickle
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,14 @@ from xaibook.core.errors import InputError
 from xaibook.core.parameters import require_within
 from xaibook.core.progress import progress
 from xaibook.core.table.limits import MAX_ROWS
+from xaibook.success.binning import binned_labels, whole_labels
+
+if TYPE_CHECKING:
+    from xaibook.core.rollouts import Episode, Policy
 
 MAX_STEPS = 100_000
-
-
-def _won(state: Any, reward: float, terminated: bool, info: dict[str, Any]) -> bool:
-    return bool(info.get("is_success", terminated and reward > 0))
+_MOST_STATES, _MOST_ACTIONS = 256, 4
+_RANDOM_EPISODES, _RANDOM_STEPS = 30, 2000
 
 
 def record(
@@ -24,21 +27,23 @@ def record(
     episodes: int = 1000,
     *,
     seed: int = 0,
-    success: Callable[[Any, float, bool, dict[str, Any]], bool] = _won,
+    success: Any = None,
     detours: bool = False,
 ) -> pd.DataFrame:
     """Play a fixed policy, and return a log for :func:`estimate`.
 
     Args:
-        environment: Its observations and actions are whole numbers, or tuples or arrays of them.
-        policy: Gives the action for an observation.
+        environment: An environment, a vector of them, or an id. Continuous observations and
+            actions are put into bins.
+        policy: Gives the action for one observation.
         episodes: How many to log.
         seed: For the environment and the detours. A policy that draws at random has its own.
-        success: Judges an episode by its last ``(observation, reward, terminated, info)``. By
-            default it is ``info["is_success"]``, or else ending with a positive reward.
+        success: ``"survive"``, ``"finish"``, ``"reward"``, a return to reach, or a function of
+            an episode's last ``(observation, reward, terminated, info)``. By default it is the
+            task's own aim, which ``log.attrs["success"]`` states.
         detours: In every other episode, take one random action at a random state, and log from
-            there on. So even a policy that never varies can answer "why not that?". The log's
-            share of successes is then no longer the policy's own.
+            there on. So even a policy that never varies can answer "why not that?". The column
+            ``detour`` marks those episodes.
 
     Example:
         >>> import gymnasium
@@ -48,61 +53,123 @@ def record(
         0        0      0       2     True
         1        0      1       2     True
     """
+    from xaibook.core.environments import open_environment
+    from xaibook.core.outcomes import default_rule, given_rule
+    from xaibook.core.rollouts import play, random_policy
+
     require_within(1, MAX_ROWS, episodes=episodes)
     if not callable(policy):
         raise InputError("Give the policy as a function, such as lambda state: q[state].argmax().")
+    environment, rule = (
+        open_environment(environment),
+        None if success is None else given_rule(success),
+    )
     random = np.random.default_rng([seed, 1])
     environment.reset(seed=seed)
-    environment.action_space.seed(int(random.integers(2**31)))
-    rows: list[tuple[int, Any, Any, bool]] = []
-    played = logged = states = 0
-    with progress("Playing episodes", episodes) as stage:
-        while logged < episodes:
-            # The chance comes from earlier episodes, so this one's fate cannot sway it.
-            chance = (played + 1) / 2 / states if detours and played % 2 else 0
-            moves, ending = _episode(environment, policy, chance, random)
-            states += 0 if chance else len({state for state, _ in moves})
-            won = bool(success(*ending))
-            rows += [(logged, state, action, won) for state, action in moves]
-            played, logged = played + 1, logged + bool(moves)
-            if len(rows) > MAX_ROWS:
-                raise InputError(
-                    f"The log passed {MAX_ROWS:,} rows in {logged:,} episodes. Ask for fewer."
-                )
-            stage.done = logged
-    return pd.DataFrame(rows, columns=["episode", "state", "action", "success"])
+    at_random = random_policy(environment.action_space, int(random.integers(2**31)))
+    logged = _play(environment, policy, at_random, episodes, random if detours else None)
 
-
-def _episode(
-    environment: Any, policy: Callable[[Any], Any], chance: float, random: np.random.Generator
-) -> tuple[list[tuple[Any, Any]], tuple[Any, float, bool, dict[str, Any]]]:
-    """With a ``chance`` of a detour at each new state, the moves begin at the detour, if any."""
-    (state, info), moves, seen = environment.reset(), [], set()
-    for _ in range(MAX_STEPS):
-        label = _label(state, "observation")
-        if chance and label not in seen and random.random() < chance:
-            action, chance = environment.action_space.sample(info.get("action_mask")), 0
-        else:
-            action = policy(state)
-        if chance:
-            seen.add(label)
-        else:
-            moves.append((label, _label(action, "action")))
-        state, reward, terminated, truncated, info = environment.step(action)
-        if terminated or truncated:
-            return moves, (state, reward, terminated, info)
-    raise InputError(
-        f"An episode passed {MAX_STEPS:,} steps. Give gymnasium.make a max_episode_steps."
+    played, starts = [episode for episode, _ in logged], [start for _, start in logged]
+    rule = rule or default_rule(
+        environment,
+        [episode for episode, start in logged if start is None],
+        lambda: [
+            play(environment, at_random, None, _RANDOM_STEPS) for _ in range(_RANDOM_EPISODES)
+        ],
     )
+    states = [state for episode, start in logged for state in episode.observations[start:]]
+    actions = [action for episode, start in logged for action in episode.actions[start:]]
+    which = np.repeat(range(episodes), [len(episode.rewards[start:]) for episode, start in logged])
+    labels, notes = _labels(environment, states, actions)
+    log = pd.DataFrame({"episode": which, **labels, "success": rule(played)[which]})
+    if detours:
+        log["detour"] = np.array([start is not None for start in starts])[which]
+    if rule.relative:
+        notes.append(f"The task has no success of its own, so an episode succeeds if {rule.text}.")
+    log.attrs = {"success": rule.text, "notes": notes}
+    return log
 
 
-def _label(value: Any, kind: str) -> Any:
-    if isinstance(value, int | np.integer):
-        return int(value)
-    numbers = np.asarray(value)
-    if numbers.dtype.kind not in "biu":
-        raise InputError(
-            f"An {kind} is {value!r:.60}, which is not made of whole numbers. Counting needs "
-            f"{kind}s that recur: put them into bins with a Gymnasium wrapper."
+def _play(
+    environment: Any,
+    policy: Callable[[Any], Any],
+    at_random: "Policy",
+    episodes: int,
+    random: np.random.Generator | None,
+) -> list[tuple["Episode", int | None]]:
+    """Each episode to log, and the step of its detour if it has one."""
+    from xaibook.core.rollouts import play
+
+    logged: list[tuple[Episode, int | None]] = []
+    played = states = rows = 0
+    with progress("Playing episodes", episodes) as stage:
+        while len(logged) < episodes:
+            # The chance comes from earlier episodes, so this one's fate cannot sway it.
+            chance = (played + 1) / 2 / states if random and played % 2 else 0
+            driver = _Driver(policy, at_random, environment.action_space, chance, random)
+            episode = play(environment, driver, None, MAX_STEPS + 1)
+            if len(episode.rewards) > MAX_STEPS:
+                raise InputError(
+                    f"An episode passed {MAX_STEPS:,} steps. "
+                    "Give gymnasium.make a max_episode_steps."
+                )
+            played, states = played + 1, states + len(driver.seen) * (not chance)
+            if not chance or driver.detour is not None:
+                logged.append((episode, driver.detour))
+                rows += len(episode.rewards[driver.detour :])
+            if rows > MAX_ROWS:
+                raise InputError(
+                    f"The log passed {MAX_ROWS:,} rows in {len(logged):,} episodes. Ask for fewer."
+                )
+            stage.done = len(logged)
+    return logged
+
+
+class _Driver:
+    """The policy for one episode, with a ``chance`` of its one detour at each new state."""
+
+    def __init__(
+        self, policy: Any, at_random: "Policy", space: Any, chance: float, random: Any
+    ) -> None:
+        self.policy, self.at_random, self.chance, self.random = policy, at_random, chance, random
+        self.single, self.step = space.shape == () and hasattr(space, "n"), -1
+        self.seen: set[Any] = set()
+        self.detour: int | None = None
+
+    def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
+        self.step += 1
+        if self.random and self.detour is None and (key := _key(observation)) not in self.seen:
+            self.seen.add(key)
+            if self.chance and self.random.random() < self.chance:
+                self.detour = self.step
+                return self.at_random(observation, info)
+        action = self.policy(observation)
+        if isinstance(action, tuple) and action[-1] is None:  # As model.predict gives it.
+            action = action[0]
+        return int(np.asarray(action).item()) if self.single else np.array(action)
+
+
+def _key(observation: Any) -> Any:
+    return observation if np.isscalar(observation) else pickle.dumps(observation)
+
+
+def _labels(
+    environment: Any, states: list[Any], actions: list[Any]
+) -> tuple[dict[str, Any], list[str]]:
+    from xaibook.core.features import Features
+
+    labels, notes = {"state": whole_labels(states), "action": whole_labels(actions)}, []
+    if labels["state"] is None:
+        features = Features(environment)
+        labels["state"], binned = binned_labels(
+            features.table(states), features.names, _MOST_STATES
         )
-    return tuple(numbers.ravel().tolist()) if numbers.ndim else numbers.item()
+        notes += [
+            "The states are bins. Within one, actions may differ in where they were taken, and "
+            "not in what they do."
+        ] * binned
+    if labels["action"] is None:
+        table = np.array(actions, float).reshape(len(actions), -1)
+        names = [f"action {n}" for n in range(table.shape[1])] if table.shape[1] > 1 else ["action"]
+        labels["action"], _ = binned_labels(table, names, _MOST_ACTIONS)
+    return labels, notes

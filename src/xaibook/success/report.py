@@ -9,7 +9,8 @@ import pandas as pd
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.report import Report, Section, records
 from xaibook.core.text import as_text
-from xaibook.success.sections import state_sections, task_sections
+from xaibook.success.improvements import improvements
+from xaibook.success.sections import improvement_section, state_sections, task_sections
 from xaibook.success.sentences import Option, sentence
 from xaibook.success.states import options_by_state
 
@@ -33,6 +34,11 @@ class Estimates(Report):
     _source: str
     _states: tuple[str, ...] = ()
     _top: int = 10
+
+    @property
+    def improvements(self) -> pd.DataFrame:
+        """The states where another ``action`` clearly beats the ``usual_action``, gravest first."""
+        return improvements(self.pairs)
 
     def why(self, state: Any, *, task: Any = None, overall: bool = False) -> str:
         """Why the agent takes its usual action in this state."""
@@ -69,6 +75,7 @@ class Estimates(Report):
         return {
             "counted": "every visit" if self.every_visit else "first visits",
             "tasks": _records(self.tasks),
+            "improvements": _records(self.improvements),
             "pairs": _records(self.pairs),
             "overall": None if self.overall is None else _records(self.overall),
             "notes": list(self.notes),
@@ -77,19 +84,25 @@ class Estimates(Report):
     def widget(self, grid: Sequence[str] = ()) -> "Widget":
         """Choose a state, and see each action's chance and sentence.
 
+        It opens at the first state given to :meth:`focus`, or else of :attr:`improvements`.
+
         Args:
             grid: For states that are numbered from 0 along the rows of a map: those rows, with a
                 character for each cell.
         """
         from xaibook.success.widgets import Explorer
 
-        return Explorer({"": (self.pairs, self.overall)}, grid, untried=True)
+        asked = [self.pairs[self.pairs["state"].map(as_text) == state] for state in self._states]
+        first = pd.concat([own[["task", "state"]] for own in (*asked, self.improvements.head(5))])
+        return Explorer({"": (self.pairs, self.overall)}, grid, untried=True, first=first)
 
     def _title(self) -> str:
         return f"Chances of success in {self._source}"
 
     def _findings(self) -> list[Section]:
-        return task_sections(self.tasks)
+        better, tasks = self.improvements, task_sections(self.tasks)
+        lead = improvement_section(better, self.pairs)
+        return [lead, *tasks] if len(better) else [*tasks, lead]
 
     def _details(self) -> list[Section]:
         return state_sections(self.pairs, self.tasks, self.overall, self._states, self._top)
@@ -111,6 +124,7 @@ class Estimates(Report):
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     labels = {
-        n: table[n].map(str, na_action="ignore") for n in {"task", "state", "action"} & {*table}
+        name: table[name].map(str, na_action="ignore")
+        for name in {"task", "state", "action", "usual_action"} & {*table}
     }
     return records(table.assign(**labels))

@@ -6,10 +6,10 @@ import pandas as pd
 
 from xaibook.core.report import Section
 from xaibook.core.text import as_text
-from xaibook.success.sentences import Option, chance, sentence
+from xaibook.success.sentences import Option, chance, percent, sentence
 from xaibook.success.states import busiest, options_by_state
 
-_MAX_TASKS, _MAX_ACTIONS = 20, 20
+_MAX_TASKS, _MAX_ACTIONS, _MAX_IMPROVEMENTS = 20, 20, 5
 
 
 def task_sections(tasks: pd.DataFrame) -> list[Section]:
@@ -24,6 +24,26 @@ def task_sections(tasks: pd.DataFrame) -> list[Section]:
     if len(tasks) > _MAX_TASKS:
         sections.append(Section(f"Those are the first {_MAX_TASKS} of {len(tasks):,} tasks."))
     return [*sections, Section("Brackets hold 95% intervals.")]
+
+
+def improvement_section(better: pd.DataFrame, pairs: pd.DataFrame) -> Section:
+    """The states of :func:`improvements`, or that there are none."""
+    if not len(better):
+        compared = not pairs["usual"].all()
+        return Section(
+            "In no state does another action clearly beat the agent's choice." * compared
+        )
+    items = [
+        f"In state {as_text(own.state)}{'' if own.task is None else f', in task {own.task}'}: "
+        f"“{as_text(own.action)}” succeeds in {percent(own.probability)} of episodes, against "
+        f"{percent(own.usual_probability)} for the agent's choice, “{as_text(own.usual_action)}”."
+        for own in better.head(_MAX_IMPROVEMENTS).itertuples()
+    ]
+    count = f"{len(better):,} state{'s' * (len(better) > 1)}"
+    most = f" These {len(items)} matter most:" * (len(better) > len(items))
+    return Section(
+        f"In {count}, another action clearly beats the agent's choice.{most}", items=items
+    )
 
 
 def state_sections(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,15 +36,17 @@ class Option(NamedTuple):
     """Whether it is the agent's choice."""
 
 
-def compare(first: Any, second: Any) -> Any:
+def compare(first: Any, second: Any, comparisons: int = 1) -> Any:
     """1 where the first has the better chance, −1 where the second has, 0 where it is unclear.
 
     Each is (probability, low, high). The test is Newcombe's: the gap must exceed the two margins
     that face each other, added in quadrature. Without intervals, any gap counts.
+    With several ``comparisons``, the margins widen so that they share one 5% risk (Bonferroni).
     """
+    wider = NormalDist().inv_cdf(0.025 / comparisons) / NormalDist().inv_cdf(0.025)
     (p, p_low, p_high), (q, q_low, q_high) = first, second
-    ahead = p - q > np.fmax(np.hypot(p - p_low, q_high - q), 1e-9)
-    behind = q - p > np.fmax(np.hypot(q - q_low, p_high - p), 1e-9)
+    ahead = p - q > np.fmax(wider * np.hypot(p - p_low, q_high - q), 1e-9)
+    behind = q - p > np.fmax(wider * np.hypot(q - q_low, p_high - p), 1e-9)
     return 1 * ahead - 1 * behind
 
 
@@ -51,16 +54,22 @@ def answer(option: Option, options: Sequence[Option]) -> tuple[str, Option]:
     """The template for one of a state's options, and the option that it is set against."""
     if math.isnan(option.probability):
         return "untried", option
+    rivals = [other for other in options if not (other.usual or math.isnan(other.probability))]
+
+    def lead(first: Option, second: Option) -> int:
+        """Two chances that print the same are level, however many visits part them."""
+        alike = percent(first.probability) == percent(second.probability)
+        return 0 if alike else int(compare(first[1:4], second[1:4], len(rivals)))
+
     if not option.usual:
         usual = next(other for other in options if other.usual)
         if math.isnan(usual.probability):
             return "unmatched", usual
-        return ("worse", "close", "better")[1 + compare(option[1:4], usual[1:4])], usual
-    rivals = [other for other in options if not (other.usual or math.isnan(other.probability))]
+        return ("worse", "close", "better")[1 + lead(option, usual)], usual
     if not rivals:
         return "alone", option
-    rival = max(rivals, key=lambda other: (compare(other[1:4], option[1:4]), other.probability))
-    return ("beaten", "level", "best")[1 + compare(option[1:4], rival[1:4])], rival
+    rival = max(rivals, key=lambda other: (lead(other, option), other.probability))
+    return ("beaten", "level", "best")[1 + lead(option, rival)], rival
 
 
 def percent(share: float) -> str:

@@ -1,5 +1,7 @@
 """A table of pairs, arranged by state for showing."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from xaibook.core.text import as_text
@@ -8,10 +10,10 @@ from xaibook.success.sentences import Option
 _FEW_ACTIONS = 12
 
 
-def busiest(pairs: pd.DataFrame, count: int) -> pd.DataFrame:
-    """The rows of the ``count`` states with the most visits."""
+def busiest(pairs: pd.DataFrame, count: int, also: Iterable[object] = ()) -> pd.DataFrame:
+    """The rows of the ``count`` states with the most visits, and of the states ``also``."""
     visits = pairs.groupby("state", sort=False)["visits"].sum()
-    return pairs[pairs["state"].isin(visits.nlargest(count).index)]
+    return pairs[pairs["state"].isin([*visits.nlargest(count).index, *also])]
 
 
 def options_by_state(

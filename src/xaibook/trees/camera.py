@@ -13,11 +13,8 @@ class Camera:
 
     name: str
     shape: tuple[int, ...]
-
-    @property
-    def channels_last(self) -> bool:
-        """The oldest exports take (height, width, channels), and later ones channels first."""
-        return self.shape[2] < self.shape[0]
+    channels_last: bool
+    """The oldest exports take (height, width, channels), and later ones channels first."""
 
     @property
     def channels(self) -> int:
@@ -38,12 +35,29 @@ class Camera:
 
 def cameras(policy: Policy) -> list[Camera]:
     """Every input that is an image or a grid."""
-    return [Camera(name, shape) for name, shape in policy.inputs.items() if len(shape) == 3]
+    visual = {name: shape for name, shape in policy.inputs.items() if len(shape) == 3}
+    return [Camera(name, shape, _channels_last(policy, name)) for name, shape in visual.items()]
+
+
+def _convolutions(policy: Policy, name: str) -> list[str]:
+    graph = policy.graph
+    every = [own for own in graph.upstream(policy.heads) if graph.operator(own) == "Conv"]
+    return [own for own in every if name in graph.upstream([own])]
+
+
+def _channels_last(policy: Policy, name: str) -> bool:
+    """A convolution takes its channels first, so follow the axes through any ``Transpose``."""
+    graph, shape, axes = policy.graph, policy.inputs[name], [0, 1, 2, 3]
+    if not (convolutions := _convolutions(policy, name)):  # Only TensorFlow's names have a port.
+        return shape[0] not in (1, 3) and (shape[2] in (1, 3) or name.endswith(":0"))
+    for step in graph.upstream([graph.makers[convolutions[0]].input[0]]):
+        if graph.operator(step) == "Transpose" and name in graph.upstream([step]):
+            order = [axis for own in graph.makers[step].attribute for axis in own.ints]
+            axes = [axes[axis] for axis in order] if len(order) == 4 else axes
+    return axes[1] == 3
 
 
 def map_cells(policy: Policy, camera: Camera) -> tuple[int, ...] | None:
     """The height and width of the last convolution behind a camera, if there is one."""
-    graph = policy.graph
-    convolutions = [name for name in graph.upstream(policy.heads) if graph.operator(name) == "Conv"]
-    own = [name for name in convolutions if camera.name in graph.upstream([name])]
+    own = _convolutions(policy, camera.name)
     return tuple(policy.trace()[own[-1]].shape[2:]) if own else None

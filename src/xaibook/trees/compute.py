@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from xaibook.core.progress import progress
-from xaibook.core.statistics import grouped_interval, wilson_interval
+from xaibook.core.statistics import clustered_rate_interval
 from xaibook.trees.explanation import Branch
 from xaibook.trees.intake import Request
 from xaibook.trees.legend import Actions, Classes
@@ -75,9 +75,7 @@ def explain(
         for held in (folds == fold for fold in np.unique(folds)):
             hits[held] = fit(table[~held], labels[~held]).predict(table[held]) == labels[held]
         tree, majority = fit(table, labels), float(np.bincount(labels).max() / len(labels))
-        # With no misses a bootstrap has no width, so never go below that of independent frames.
-        bounds = np.hstack([grouped_interval(hits, groups), wilson_interval(hits.sum(), len(hits))])
-        low, high = float(bounds.min()), float(bounds.max())
+        low, high = clustered_rate_interval(hits, groups)
         rules = formatter.rules(tree, words)
         branches.append(Branch(name, words, rules, float(hits.mean()), low, high, majority))
         if majority == 1:
@@ -111,8 +109,7 @@ def explain(
 def _groups(episodes: np.ndarray | None, frames: int) -> tuple[str, np.ndarray, list[str]]:
     """Neighbouring frames are near copies, so they are held out together."""
     if episodes is not None and episodes.max() + 1 >= _FEWEST_EPISODES:
-        few = f"With only {episodes.max() + 1} episodes, the intervals are somewhat too narrow."
-        return "episodes", episodes, [few] if episodes.max() + 1 < 2 * FOLDS else []
+        return "episodes", episodes, []
     lack = (
         "does not list its episodes"
         if episodes is None

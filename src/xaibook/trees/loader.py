@@ -10,7 +10,7 @@ import numpy as np
 
 from xaibook.core.errors import InputError
 from xaibook.core.progress import track
-from xaibook.trees.camera import Camera, cameras
+from xaibook.trees.camera import cameras
 from xaibook.trees.policy import Policy
 from xaibook.trees.recording import CAMERA, MASK, Recording
 
@@ -44,6 +44,7 @@ class FrameLoader:
                 "The trees explain a policy that acts on pictures."
             )
         self.policy, self.recording = policy, recording
+        self._cameras = {eye.name: eye for eye in visual}
         found = {name: self._source(name, shape) for name, shape in policy.inputs.items()}
         self._sources = {name: source for name, source in found.items() if source}
         # NNNNNN_i.png is for the first plain camera that has no files under its own name.
@@ -74,7 +75,7 @@ class FrameLoader:
         if len(shape) != 3:
             columns = f"frame and {stem}_0 to {stem}_{math.prod(shape) - 1}"
             return f"{stem}.npy with a row for each frame, or {stem}.csv with the columns {columns}"
-        pictures = f", or NNNNNN_{stem}.png" if Camera(name, shape).channels in (1, 3) else ""
+        pictures = f", or NNNNNN_{stem}.png" if self._cameras[name].channels in (1, 3) else ""
         return f"{stem}.npy with a row for each frame{pictures}"
 
     def _source(self, name: str, shape: tuple[int, ...]) -> Source | None:
@@ -86,8 +87,8 @@ class FrameLoader:
             return (
                 recording.vectors(path, columns).astype(np.float32).reshape(-1, *shape).__getitem__
             )
-        camera = Camera(name, shape)
-        if len(shape) == 3 and camera.channels in (1, 3) and recording.has(stem):
+        camera = self._cameras.get(name)
+        if camera and camera.channels in (1, 3) and recording.has(stem):
             recording.require(stem, f"picture from {name}")
             why = f"the policy's camera {name} is"
             return lambda rows: camera.preprocess(recording.pictures(stem, rows, camera.size, why))

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from xaibook.core.environments import time_limit
 from xaibook.core.errors import InputError
 from xaibook.core.mdp import MDP
 from xaibook.vrail import kernel
@@ -38,8 +39,7 @@ def _table_of(environment: Any) -> tuple[MDP, int | None]:
         mdp = MDP.from_gymnasium(environment)
     except InputError as error:
         raise InputError(f"{error} The compiled DQN needs them. Use compiled=False.") from error
-    limited = environment.has_wrapper_attr("_max_episode_steps")
-    return mdp, environment.get_wrapper_attr("_max_episode_steps") if limited else None
+    return mdp, time_limit(environment)
 
 
 class CompiledDQN:

@@ -11,7 +11,7 @@ from xaibook.core.errors import InputError
 from xaibook.core.parameters import require_within
 from xaibook.core.progress import progress, track
 from xaibook.vrail.features import Features, distinct
-from xaibook.vrail.intake import checked_potential, flat_potential, require_discrete
+from xaibook.vrail.intake import checked_potential, discrete_environment, flat_potential
 from xaibook.vrail.learner import Learner
 from xaibook.vrail.potential import fit
 from xaibook.vrail.report import Run
@@ -33,8 +33,8 @@ def train(
 ) -> Run:
     """Train an agent on rewards shaped by a potential Φ, and fit Φ to its values each cycle.
 
-    ``environment`` is a Gymnasium environment with discrete actions. ``features`` turns one
-    observation into a dict from names to numbers, or a list of numbers. The learner and the
+    ``environment`` is a Gymnasium environment with discrete actions, or its id. ``features`` turns
+    one observation into a dict from names to numbers, or a list of numbers. The learner and the
     potential both see only these.
 
     ``frozen`` shapes the rewards in place of the fitted potential. It takes an array of (state,
@@ -48,7 +48,7 @@ def train(
 
         >>> import gymnasium
         >>> corridor = gymnasium.make("FrozenLake-v1", desc=["SFFFG"], is_slippery=False)
-        >>> settings = Settings.improved(learner="q-learning", cycles=2, discount=0.9)
+        >>> settings = Settings(learner="q-learning", cycles=2, discount=0.9)
         >>> run = train(corridor, lambda cell: {"cell": cell}, settings)
         >>> round(float(run.weights["cell"]), 2)
         0.09
@@ -57,7 +57,7 @@ def train(
     if not isinstance(settings, Settings):
         raise InputError(f"settings must be a Settings, such as Settings(cycles=5): {settings!r}")
     require_within(0, 2**32, seed=seed)
-    require_discrete(environment)
+    environment = discrete_environment(environment)
     read = Features(features, environment.reset(seed=int(seed))[0])
     if settings.memory * len(read.names) > MAX_REMEMBERED:
         raise InputError(

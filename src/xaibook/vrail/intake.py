@@ -10,17 +10,23 @@ from xaibook.vrail.potential import MAX_QUADRATIC_FEATURES, Potential
 from xaibook.vrail.settings import Settings
 
 
-def require_discrete(environment: Any) -> None:
+def discrete_environment(source: Any) -> Any:
+    """The user's environment, with its actions counted from 0."""
     from gymnasium.spaces import Discrete
+    from gymnasium.wrappers import TransformAction
 
-    if not hasattr(environment, "action_space"):
-        raise InputError(f"{environment!r:.60} is not an environment. Use gymnasium.make(name).")
+    from xaibook.core.environments import open_environment
+
+    environment = open_environment(source)
     space = environment.action_space
-    if not isinstance(space, Discrete) or space.start != 0:
+    if not isinstance(space, Discrete):
         raise InputError(
-            f"The actions are {space}, and VRAIL needs Discrete(n), counted from 0. Wrap the "
+            f"The actions are {space}, and VRAIL needs Discrete(n). Wrap the "
             "environment in a gymnasium.ActionWrapper that offers a few fixed actions."
         )
+    if not (start := int(space.start)):
+        return environment
+    return TransformAction(environment, lambda action: action + start, Discrete(space.n))
 
 
 def flat_potential(settings: Settings, features: int) -> Potential:

@@ -46,7 +46,7 @@ class Run(Report):
         if settings.shaping and settings.fit_to == "shaped":
             notes.append(
                 "The weights are fitted to shaped values, so they are not at their true size. "
-                "Settings.improved() mends that."
+                "The default settings mend that."
             )
         if fixed := [name for name, weight in self.weights.items() if np.isnan(weight)]:
             notes.append(f"These features never varied, so have no weight: {', '.join(fixed)}.")
@@ -138,7 +138,7 @@ def weight_intervals(runs: Iterable[Run], confidence: float = 0.95) -> pd.DataFr
         >>> import gymnasium
         >>> from xaibook.vrail import train
         >>> corridor = gymnasium.make("FrozenLake-v1", desc=["SFFFG"], is_slippery=False)
-        >>> settings = Settings.improved(learner="q-learning", cycles=2, discount=0.9)
+        >>> settings = Settings(learner="q-learning", cycles=2, discount=0.9)
         >>> runs = [train(corridor, lambda s: {"cell": s}, settings, seed=n) for n in range(3)]
         >>> weight_intervals(runs).round(2).loc["cell"].to_dict()
         {'weight': 0.09, 'low': 0.09, 'high': 0.09, 'first': 1.0}

@@ -16,7 +16,7 @@ _KINDS: dict[type, tuple[type, str]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The defaults are the method as it is described, with the authors' sizes for Taxi."""
+    """The defaults give weights of their true size. :meth:`paper` is the method as described."""
 
     learner: Literal["dqn", "q-learning", "sarsa"] = "dqn"
     """Or ``"q-learning"`` or ``"sarsa"``, which keep a table row for each vector of features."""
@@ -48,15 +48,15 @@ class Settings:
     step_size: float = 0.5
     """How far Q-learning and SARSA move a value towards its target."""
 
-    fit_to: Literal["shaped", "unshaped"] = "shaped"
+    fit_to: Literal["shaped", "unshaped"] = "unshaped"
     """The learner's own value, max Q, is about V − Φ. ``"unshaped"`` adds Φ, to make about V."""
-    solver: Literal["adam", "exact"] = "adam"
+    solver: Literal["adam", "exact"] = "exact"
     """Fifty steps of Adam from the last weights. ``"exact"`` is least squares with an intercept."""
-    fit_on: Literal["older", "latest"] = "older"
+    fit_on: Literal["older", "latest"] = "latest"
     """When the 10,000 values of a fit are read. The authors' are older. They come from the
     start of the cycle for a linear fit, and from the last five cycles for a quadratic one. The
     other choice is ``"latest"``."""
-    handover: bool = False
+    handover: bool = True
     """When Φ changes, shift the values that the learner looks ahead to by the opposite amount."""
 
     timeout_ends: bool = False
@@ -92,9 +92,15 @@ class Settings:
             raise InputError(f"pooled_bonus needs batches, and {self.learner} has none.")
 
     @classmethod
+    def paper(cls, **changes: Any) -> "Settings":
+        """The method as the paper describes it. Its weights settle at half their true size."""
+        described = cls(fit_to="shaped", solver="adam", fit_on="older", handover=False)
+        return replace(described, **changes)
+
+    @classmethod
     def authors(cls, experiment: str, **changes: Any) -> "Settings":
         """What the authors' code does for ``dqn``, ``linear``, ``quadratic`` or ``transfer``."""
-        linear = cls(timeout_ends=True, zero_at_end=False)
+        linear = cls.paper(timeout_ends=True, zero_at_end=False)
         presets = {
             "dqn": replace(linear, shaping=False),
             "linear": linear,
@@ -107,7 +113,5 @@ class Settings:
 
     @classmethod
     def improved(cls, **changes: Any) -> "Settings":
-        """An exact fit to the latest unshaped values, with the handover that keeps it stable."""
-        return replace(
-            cls(fit_to="unshaped", solver="exact", fit_on="latest", handover=True), **changes
-        )
+        """The defaults: an exact fit to the latest unshaped values, kept stable by a handover."""
+        return cls(**changes)

@@ -60,7 +60,11 @@ def viper(task: Task, played: Sequence[Episode], leaves: int, seed: int) -> Tree
 
     def fit(table: np.ndarray, outputs: np.ndarray) -> Tree:
         gaps = np.ptp(outputs, axis=1).astype(float) if task.actions.single else None
-        drawn = slice(None) if gaps is None else random.choice(len(gaps), len(gaps), p=gaps / gaps.sum())
+        drawn = (
+            slice(None)
+            if gaps is None
+            else random.choice(len(gaps), len(gaps), p=gaps / gaps.sum())
+        )
         return cart(task, table[drawn], task.actions.rows(outputs[drawn]), leaves)
 
     list(islice(dagger(rollout, fit), ROUNDS + 1))

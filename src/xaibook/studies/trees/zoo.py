@@ -66,7 +66,9 @@ class Judge:
             "agent": task.play(task.agent, self.seeds),
             "random": task.at_random(self.seeds),
         }
-        self.rule = default_rule(task.environment, self.games["agent"], lambda: self.games["random"])
+        self.rule = default_rule(
+            task.environment, self.games["agent"], lambda: self.games["random"]
+        )
         self.states = [own for episode in self.games["agent"] for own in episode.observations[::5]]
 
     def __call__(self, policy: "Policy", episodes: int | None = None) -> dict[str, float]:
@@ -102,12 +104,19 @@ def compute(agent: str, seed: int, episodes: int, baseline_episodes: int) -> Fil
     task, played, _ = open_task(agent_file(agent), environment_of(agent), None, None, None, seeds)
     played += task.play(task.agent, seeds[len(played) :])
     judge = Judge(task, min(episodes, found.success["episodes"]))
-    rows = [{"method": "explain", "leaves": found.leaves, "seconds": seconds} | judge(program(found.source))]
+    rows = [
+        {"method": "explain", "leaves": found.leaves, "seconds": seconds}
+        | judge(program(found.source))
+    ]
     for leaves in sorted({max(found.leaves, 2), 32}):
         for method in (baselines.cloning, baselines.viper):
             start = time.process_time()
             tree = method(task, played, leaves, seed)
-            row = {"method": method.__name__, "leaves": leaves, "seconds": time.process_time() - start}
+            row = {
+                "method": method.__name__,
+                "leaves": leaves,
+                "seconds": time.process_time() - start,
+            }
             rows.append(row | judge(task.driver(tree), baseline_episodes))
     return {
         "scores.csv": as_csv(pd.DataFrame(rows).assign(agent=agent, seed=seed)),

@@ -25,6 +25,7 @@ class Explorer(Widget):
         grid: A map's rows, if the states are its cells. ``.`` is drawn as nothing.
         untried: Whether to list the actions that a state's rows lack, as never tried.
         key: What the map's characters mean.
+        first: Rows of ``task`` and ``state`` that must be there. It opens at the first.
     """
 
     _esm = module(Path(__file__).with_suffix(".js"))
@@ -41,9 +42,10 @@ class Explorer(Widget):
         grid: Sequence[str] = (),
         untried: bool = False,
         key: str = "",
+        first: pd.DataFrame | None = None,
     ) -> None:
-        first = next(iter(estimators.values()))[0]
-        if (count := first["task"].nunique(dropna=False)) > MAX_TASKS:
+        main = next(iter(estimators.values()))[0]
+        if (count := main["task"].nunique(dropna=False)) > MAX_TASKS:
             raise InputError(
                 f"The widget holds {MAX_TASKS} tasks, not {count:,}. Use a part of the log."
             )
@@ -54,7 +56,8 @@ class Explorer(Widget):
                 if table is None:
                     continue
                 for task, pairs in table.groupby("task", sort=False, dropna=False):
-                    if len(shown := busiest(pairs, most)) * count > MAX_PAIRS:
+                    shown = busiest(pairs, most, () if first is None else first["state"])
+                    if len(shown) * count > MAX_PAIRS:
                         raise InputError(
                             f"The widget holds {MAX_PAIRS:,} pairs. Use fewer actions."
                         )
@@ -63,11 +66,13 @@ class Explorer(Widget):
                     label = "" if pd.isna(task) else as_text(task)
                     views.append([name, label, bool(overall), packed, pairs["state"].nunique()])
         if len(grid):
-            _require_fit(grid, {as_text(state) for state in first["state"].unique()})
+            _require_fit(grid, {as_text(state) for state in main["state"].unique()})
         data = {"views": views, "grid": list(grid), "key": key}
         data |= {"templates": TEMPLATES, "goals": list(GOALS.values())}
         estimator, task, _, packed, _ = views[0]
         state = max(packed, key=lambda own: sum(option[1] for option in own[1]))[0]
+        if first is not None and len(first):
+            task, state = ("" if pd.isna(own) else as_text(own) for own in first.iloc[0])
         super().__init__(data=data, estimator=estimator, task=task, state=state)
 
 

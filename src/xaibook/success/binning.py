@@ -1,0 +1,50 @@
+"""Observations and actions as labels that recur, so that they can be counted."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from xaibook.success.regions import between
+
+_FEW_VALUES, _MOST_BINS = 16, 8
+
+
+def whole_labels(values: Sequence[Any]) -> list[Any] | None:
+    """Whole numbers as they are, and arrays or tuples of them as tuples. Else None."""
+    try:
+        numbers = np.array(values)
+    except ValueError:  # A tuple of parts of different shapes.
+        return None
+    if numbers.dtype.kind == "f" and not (numbers % 1).any():
+        numbers = numbers.astype(np.int64)
+    if numbers.dtype.kind not in "biu":
+        return None
+    rows: list[Any] = numbers.reshape(len(values), -1).tolist()
+    return [row[0] for row in rows] if numbers.ndim == 1 else list(map(tuple, rows))
+
+
+def binned_labels(table: np.ndarray, names: Sequence[str], most: int) -> tuple[list[str], bool]:
+    """A text for each row of (step, feature), and whether any feature was put into bins.
+
+    A feature with many values is cut at its quantiles, to make about ``most`` labels in all.
+
+    >>> binned_labels(np.arange(40.0)[:, None] / 10, ["speed"], most=2)[0][::20]
+    ['speed ≤ 1.95', 'speed > 1.95']
+    """
+    many = [len(np.unique(own)) > _FEW_VALUES and (own % 1).any() for own in table.T]
+    bins = int(np.clip(most ** (1 / max(sum(many), 1)) + 1e-9, 2, _MOST_BINS))
+    columns = []
+    for name, values, cut in zip(names, table.T, many, strict=True):
+        if cut:
+            digits = 2 - math.floor(math.log10(values.std()))
+            edges = np.unique(np.quantile(values, np.arange(1, bins) / bins).round(digits))
+            texts = [between(name, *ends) for ends in pairwise([-math.inf, *edges, math.inf])]
+            codes = np.searchsorted(edges, values)
+        else:
+            distinct, codes = np.unique(values, return_inverse=True)
+            texts = [f"{name} = {value:.7g}" for value in distinct]
+        columns.append(np.array(texts, object)[codes])
+    return [", ".join(row) for row in zip(*columns, strict=True)], any(many)
