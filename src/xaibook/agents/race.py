@@ -73,9 +73,8 @@ class Race:
             seeds = [episode.seed or 0 for episode in theirs[len(self.latest) : count]]
             self.latest += self.task.play(self.task.driver(tree), seeds)
             trial = self._judge(tree, theirs[:count])
-            hope = trial.score + trial.error * (count < len(theirs) / 4) * (
-                1 + (count < len(theirs) / 16)
-            )
+            doubt = 2 if count == _FIRST_EPISODES else 1 if count < len(theirs) / 4 else 0
+            hope = trial.score + doubt * trial.error
             hopeless = hope < _BAR or trial.shortfall > SLACK / 2 + 0.5 / count**0.5
             if trial.passed or (not to_the_end and hopeless):
                 break

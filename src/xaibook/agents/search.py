@@ -15,6 +15,8 @@ from xaibook.trees import dagger
 SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 _FIRST_STATES, _STATES_A_ROUND, _RECENT_STATES = 1500, 1000, 7000
 _CLOSE = 0.8
+_PATIENCE = ((0.93, 16), (_CLOSE, 9), (0.4, 5), (-np.inf, 3))
+"""From each merit up, how many trees in a row may be no better."""
 _LAST_TRIES = 4
 """How many times the largest size starts again, if it is close and there are steps to spare."""
 _merit = attrgetter("merit")
@@ -74,7 +76,7 @@ class Search:
             self.trials.append(trial)
             idle = 0 if best is None or trial.merit > best.merit + 0.01 else idle + 1
             best = trial if best is None or trial.passed else max(best, trial, key=_merit)
-            patience = 3 if best.merit < 0.4 else 5 if best.merit < _CLOSE else 10
+            patience = next(rounds for merit, rounds in _PATIENCE if best.merit >= merit)
             if self.race.is_spent or not self._pairs:
                 patience = 3
             if best.passed or idle >= patience or (self._size == 1 and self.task.actions.sizes):

@@ -1,6 +1,5 @@
 """``xaibook explain`` on twelve agents of the RL Zoo, beside behaviour cloning and VIPER."""
 
-import json
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -105,7 +104,7 @@ def compute(agent: str, seed: int, episodes: int, baseline_episodes: int) -> Fil
     played += task.play(task.agent, seeds[len(played) :])
     judge = Judge(task, min(episodes, found.success["episodes"]))
     rows = [
-        {"method": "explain", "leaves": found.leaves, "seconds": seconds}
+        {"method": "explain", "leaves": found.leaves, "seconds": seconds, "verdict": found.verdict}
         | judge(program(found.source))
     ]
     for leaves in sorted({max(found.leaves, 2), 32}):
@@ -120,7 +119,7 @@ def compute(agent: str, seed: int, episodes: int, baseline_episodes: int) -> Fil
             rows.append(row | judge(task.driver(tree), baseline_episodes))
     return {
         "scores.csv": as_csv(pd.DataFrame(rows).assign(agent=agent, seed=seed)),
-        "report.json": json.dumps(found.document()).encode(),
+        "curve.csv": as_csv(pd.DataFrame(found.document()["curve"])),
         "rules.txt": found.source.encode(),
     }
 
