@@ -8,9 +8,8 @@ from unittest.mock import patch
 import numpy as np
 from PIL import Image
 
-from xaibook.agents.evaluation import agrees
 from xaibook.agents.task import Task
-from xaibook.agents.tree import Tree, predict, reach
+from xaibook.agents.tree import Tree, reach
 from xaibook.agents.wording import Wording
 from xaibook.core.rollouts import Episode
 from xaibook.core.widget.pictures import png_url
@@ -27,13 +26,12 @@ def replay(task: Task, tree: Tree, agent: Episode, rules: Episode) -> dict[str, 
         seen = [episode.observations[step] for step in steps]
         table = task.features.table(seen)
         taken = task.actions.rows(np.array([np.ravel(episode.actions[step]) for step in steps]))
-        same = agrees(task.actions, predict(tree, table), task.agent.rows(seen))
         players[player] = {
             "steps": steps,
             "features": [[float(f"{value:.3g}") for value in row] for row in table],
             "actions": [words.taken(row) for row in taken],
             "rules": reach(tree, table).tolist(),
-            "agrees": same.tolist(),
+            "advice": [words.taken(row) for row in task.agent.rows(seen)],
             "returns": episode.rewards.cumsum()[steps].round(2).tolist(),
             "pictures": _pictures(task.environment, episode, set(steps)),
         }

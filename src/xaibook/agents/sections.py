@@ -7,6 +7,7 @@ from xaibook.agents.verdict import number
 from xaibook.core.report import Section
 from xaibook.success.sentences import chance, percent
 
+_MOST_RULES = 8
 _PLAYERS = {"agent": "The agent", "rules": "The rules", "random": "Random"}
 
 
@@ -29,18 +30,22 @@ def returns_section(returns: Mapping[str, Any], rule: str) -> Section:
 
 
 def rules_section(rules: Sequence[Mapping[str, Any]], continuous: bool) -> Section:
-    items = [
-        f"{rule['text']} ({percent(rule['share'])} of steps"
-        + (")" if rule["agreement"] is None else f", {percent(rule['agreement'])} agree)")
-        for rule in rules
-    ]
-    return Section(
+    busiest = sorted(range(len(rules)), key=lambda place: -rules[place]["share"])[:_MOST_RULES]
+    items = []
+    for place in sorted(busiest):
+        rule = rules[place]
+        agree = "" if rule["agreement"] is None else f", {percent(rule['agreement'])} agree"
+        items.append(f"Rule {place + 1} ({percent(rule['share'])} of steps{agree}). {rule['text']}")
+    text = (
         "Exactly one applies at any step. Each has its share of the agent's steps, and how often "
-        "the agent agrees there." + " Actions are clipped to their bounds." * continuous,
-        "The rules",
-        items=items,
-        numbered=True,
+        "the agent agrees there." + " Actions are clipped to their bounds." * continuous
     )
+    if len(busiest) < len(rules):
+        text += (
+            f" These {len(busiest)} cover {percent(sum(rules[n]['share'] for n in busiest))} of "
+            f"the steps. The diagram and the saved rules have all {len(rules)}."
+        )
+    return Section(text, "The rules", items=items)
 
 
 def failure_sections(success: Mapping[str, Any]) -> list[Section]:

@@ -37,53 +37,44 @@ def number(value: float, scale: float = 0) -> str:
 def verdict(found: "Explanation") -> Verdict:
     """It rests on the held-out episodes alone."""
     agent, rules, random = (found.returns[player] for player in ("agent", "rules", "random"))
-    many = found.leaves > 1
-    subject, s = (f"{found.leaves} rules", "") if many else ("One rule", "s")
+    tree = f"A tree of {found.leaves} rules" if found.leaves > 1 else "A single rule"
     within = f", to within {TOLERANCE:.0%} of its range," * found.continuous
-    agreeing = f"the agent's own action{within} in {percent(found.agreement)} of its steps"
+    agreeing = f"takes the agent's own action{within} in {percent(found.agreement)} of steps"
     if found.score is None:
         return Verdict(
             "no better than random",
             "This agent plays no better than random.",
             f"Its mean return is {number(agent['mean'])}, and random actions earn "
             f"{number(random['mean'])}. Check that it was trained, and in this environment, with "
-            "the same wrappers and normalisation. The rules below only copy it: they take "
-            f"{agreeing}.",
+            f"the same wrappers and normalisation. The tree below only copies it, and {agreeing}.",
         )
     mean, low, high = (f"{found.score[end]:z.2f}" for end in ("mean", "low", "high"))
-    they = "they" if many else "it"
     evidence = (
-        f"On a scale where random play is 0 and the agent is 1, {they} score{s} {mean} "
-        f"({low} to {high}), and take{s} {agreeing}."
+        f"On a scale where random play is 0 and the agent is 1, the tree scores {mean} "
+        f"({low} to {high}). It {agreeing}."
     )
-    fewer = not found.success["relative"] and rules["solved"] < agent["solved"] - SLACK - 1e-9
-    if fewer:
+    judged, other = not found.success["relative"], found.agreement < FAITHFUL
+    if fewer := judged and rules["solved"] < agent["solved"] - SLACK - 1e-9:
         evidence += (
-            f" {they.capitalize()} succeed{s} in {percent(rules['solved'])} of episodes, against "
-            f"the agent's {percent(agent['solved'])}."
+            f" It succeeds in {percent(rules['solved'])} of episodes, against the agent's "
+            f"{percent(agent['solved'])}."
         )
-    if not found.success["relative"] and agent["solved"] < 0.5:
-        evidence += f" The agent itself succeeds in only {percent(agent['solved'])} of episodes."
     if float(mean) < _NEAR:
-        headline = f"No small tree was found that plays like this agent, with up to {found.most_leaves} rules."
-        best = f"The best has {subject.lower()}."
-        return Verdict(
-            "no small tree",
-            headline,
-            f"{best} {evidence} Do not read {'them' if many else 'it'} as how the agent works.",
+        kind = "no small tree"
+        headline = (
+            f"No tree of up to {found.most_leaves} rules was found that plays like this agent."
         )
-    other = found.agreement < FAITHFUL
-    caution = f" So read {'them' if many else 'it'} as another way to do the task." * other
-    if float(mean) < TARGET or fewer:
-        but = f", and {'are' if many else 'is'} not its reasoning" * other
-        return Verdict(
-            "nearly", f"{subject} play{s} nearly as well as this agent{but}.", evidence + caution
-        )
-    if other:
-        headline = f"{subject} play{s} as well as this agent, but {'are' if many else 'is'} not its reasoning."
-        return Verdict("substitute", headline, evidence + caution)
-    return Verdict(
-        "faithful",
-        f"{subject} play{s} as well as this agent, and mostly do{'es' * (not many)} what it does.",
-        evidence,
-    )
+        evidence = f"The best has {found.leaves}. {evidence} Do not read it as how the agent works."
+    elif float(mean) < TARGET or fewer:
+        kind, headline = "nearly", f"{tree} comes close to this agent, but falls short."
+    elif other:
+        kind = "substitute"
+        headline = f"{tree} plays about as well as this agent, but is not the agent's reasoning."
+    else:
+        kind = "faithful"
+        headline = f"{tree} plays about as well as this agent, and mostly does what it does."
+    if other and kind != "no small tree":
+        evidence += " So read it as another way to do the task, and not as the agent's own."
+    if judged and agent["solved"] < 0.5:
+        evidence += f" The agent itself succeeds in only {percent(agent['solved'])} of episodes."
+    return Verdict(kind, headline, evidence)

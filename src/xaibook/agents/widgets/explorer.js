@@ -1,21 +1,24 @@
 const MOST_FEATURES = 12;
-const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 }).replace("-", "−");
+const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3, useGrouping: false }).replace("-", "−");
 const part = (title, note, ...children) =>
   tag("div", { class: "xw-part" }, tag("p", { class: "xw-title" }, title), tag("p", { class: "xw-note" }, note), ...children);
 
 /** The diagram, and the function that lights the way to a rule. */
 function flow(diagram, rules) {
   const ways = [];
-  function draw(node, answer, above) {
-    const rule = rules[ways.length];
-    const share = !node && (rule.share > 0 && rule.share < 0.005 ? "<1%" : percent(rule.share, 0));
+  const share = (own) => (own > 0 && own < 0.005 ? "<1%" : percent(own, 0));
+  const size = (node) => (node ? size(node.yes) + size(node.no) : 1);
+  function draw(node, answer, above, folded) {
+    const own = rules.slice(ways.length, ways.length + size(node));
+    const used = sum(own.map((rule) => rule.share));
+    const fold = node && !folded && rules.length > 8 && used < 0.1;
     const box = node
-      ? tag("div", { class: "xw-ask" }, `${node.question} ?`)
-      : tag("div", { class: "xw-do" }, tag("b", {}, rule.action), " ", tag("small", {}, `rule ${ways.length + 1} · ${share}`));
+      ? tag("div", { class: "xw-ask" }, `${node.question} ?`, fold ? tag("small", {}, ` show ${own.length} rules · ${share(used)}`) : "")
+      : tag("div", { class: "xw-do" }, tag("b", {}, own[0].action), " ", tag("small", {}, `rule ${ways.length + 1} · ${share(used)}`));
     if (!node) ways.push([...above, box]);
-    const sides = node ? ["yes", "no"].map((side) => draw(node[side], side, [...above, box])) : [];
-    const line = tag("div", { class: "xw-answer" }, answer && tag("i", {}, answer), box);
-    return tag("div", { class: answer && "xw-branch" }, line, ...sides);
+    const sides = node ? ["yes", "no"].map((side) => draw(node[side], side, [...above, box], folded || fold)) : [];
+    const line = tag(fold ? "summary" : "div", { class: "xw-answer" }, answer && tag("i", {}, answer), box);
+    return tag("div", { class: answer && "xw-branch" }, ...(fold ? [tag("details", {}, line, ...sides)] : [line, ...sides]));
   }
   const element = tag("div", { class: "xw-flow" }, draw(diagram, "", []));
   function light(rule) {
@@ -86,14 +89,14 @@ function render({ model, el }) {
     const rule = replay.rules.rules[at];
     light(rule);
     active.replaceChildren(tag("b", {}, `Rule ${rule + 1}. `), rules[rule].text);
-    remark.textContent = `In the rules' place, the agent would do ${replay.rules.agrees[at] ? "the same" : "something else"}.`;
+    remark.textContent = `In the rules' place, the agent would choose: ${replay.rules.advice[at]}.`;
   });
   const controls = scrubber(model, "frame", "Step", steps.length, (frame) => steps[frame] + 1, steps.length < 30 ? 400 : 120);
   el.append(
     tag(
       "div",
       { class: "xw" },
-      part("The rules, as a tree", "Start at the top, and follow the answers to an action. Each rule shows its share of the agent's steps. Orange marks the rule in use in the replay below.", tree),
+      part("The rules, as a tree", "Start at the top, and follow the answers to an action. Each rule shows the share of the agent's steps that it covers. Orange marks the rule in use in the replay below.", tree),
       data.curve.length ? part("How many rules does it take?", "Blue: the best trees during the search, which flatters them. Orange: the chosen tree on fresh episodes, with its 95% interval.", chart(data)) : "",
       part("The agent beside its rules", `The first test episode. Both begin from the same start (seed ${replay.seed}).`, controls, tag("div", { class: "xw-players" }, left, right), remark, active),
     ),

@@ -74,7 +74,7 @@ class Judge:
         from xaibook.agents import evaluation
 
         actions, played = self.task.actions, self.task.play(policy, self.seeds[:episodes])
-        games = self.games | {"agent": self.games["agent"][:episodes], "rules": played}
+        games = {player: own[:episodes] for player, own in self.games.items()} | {"rules": played}
         ours = actions.rows(np.array([np.ravel(policy(own, {})) for own in self.states]))
         returns, score = evaluation.compare_returns(games, self.rule), evaluation.score(games)
         return {
