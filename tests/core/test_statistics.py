@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from xaibook.core.statistics import grouped_interval, wilson_interval
+from xaibook.core.statistics import clustered_rate_interval, grouped_interval, wilson_interval
 
 
 @pytest.mark.parametrize("confidence", [0.8, 0.95])
@@ -23,3 +23,16 @@ def test_a_grouped_interval_covers_the_truth_when_groups_are_copies():
     samples = ((random.random(60) < 0.7).repeat(20) for _ in range(200))
     intervals = np.array([grouped_interval(hits, groups, resamples=300) for hits in samples])
     assert 0.9 <= np.mean((intervals[:, 0] <= 0.7) & (intervals[:, 1] >= 0.7)) <= 0.99
+
+
+@pytest.mark.parametrize("episodes", [5, 10, 19])
+def test_a_rate_from_few_episodes_is_covered(episodes):
+    random, covered, widths = np.random.default_rng(0), [], []
+    for _ in range(300):
+        group = np.repeat(range(episodes), random.integers(10, 100, episodes))
+        hits = random.random(len(group)) < random.beta(7.2, 1.8, episodes)[group]
+        low, high = clustered_rate_interval(hits, group)
+        covered.append(low <= 0.8 <= high)
+        widths.append(high - low)
+    assert np.mean(covered) >= 0.95
+    assert np.mean(widths) < 1.2 / episodes**0.5

@@ -8,7 +8,7 @@ from xaibook.core.statistics import wilson_interval
 from xaibook.success import estimate
 from xaibook.success.hierarchy import global_mean, product
 from xaibook.success.memoryless import introspected, learned
-from xaibook.success.sentences import chance, compare
+from xaibook.success.sentences import Option, answer, chance, compare
 
 
 def counts(found):
@@ -76,6 +76,43 @@ def test_never_tried_is_never_nought(log):
 def test_equal_actions_are_told_apart_one_time_in_twenty():
     first, second = figures(np.random.default_rng(0).binomial(60, 0.3, (2, 20_000)), 60)
     assert np.mean(compare(first.T, second.T) != 0) == pytest.approx(0.05, abs=0.01)
+
+
+def test_among_twenty_equal_actions_none_stands_out_in_95_states_of_100():
+    wins, sided = np.random.default_rng(0).binomial(20, 0.5, (400, 20)), []
+    for state in figures(wins, 20).tolist():
+        options = [Option(str(n), *own, 20, usual=not n) for n, own in enumerate(state)]
+        sided.append(any(answer(own, options)[0] in ("better", "worse") for own in options[1:]))
+    assert 0 < np.mean(sided) <= 0.05
+
+
+def test_chances_that_print_the_same_are_level():
+    for margin in (0.0001, np.nan):
+        usual, other = (
+            Option(a, p, p - margin, p + margin, 9, a == "a")
+            for a, p in [("a", 0.451), ("b", 0.454)]
+        )
+        assert [answer(own, [usual, other])[0] for own in (usual, other)] == ["level", "close"]
+
+
+def test_the_report_leads_with_the_states_where_another_action_does_better(tallied):
+    wins = np.random.default_rng(0).binomial(40, 0.5, (100, 2))
+    counts = {("t", s, a): (wins[s, n], 40) for s in range(100) for n, a in enumerate("ab")}
+    assert "In no state does another action" in str(estimate(tallied(counts)))
+    found = estimate(tallied(counts | {("t", 500, "a"): (3, 30), ("t", 500, "b"): (19, 20)}))
+    assert " ".join(str(found).split()).startswith(
+        "In 1 state, another action clearly beats the agent's choice. - In state 500, in task t: "
+        "“b” succeeds in 95% of episodes, against 10% for the agent's choice, “a”."
+    )
+    assert [own["state"] for own in found.document()["improvements"]] == ["500"]
+    assert (found.widget().state, found.focus(7).widget().state) == ("500", "7")
+
+
+def test_the_page_has_the_state_asked_for_however_rare(tallied, monkeypatch):
+    monkeypatch.setattr("xaibook.success.widgets.explorer.MAX_STATES", 1)
+    widget = estimate(tallied({("t", 0, "a"): (5, 9), ("t", 1, "a"): (1, 1)})).focus(1).widget()
+    assert widget.state == "1"
+    assert "1" in dict(widget.data["views"][0][3])
 
 
 def test_the_chain_multiplies_by_the_later_tasks(tallied):

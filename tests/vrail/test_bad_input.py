@@ -56,7 +56,7 @@ def test_bad_settings(changes, message):
 def test_bad_environments(lake, squares):
     for environment, message in [
         (gymnasium.make("Pendulum-v1"), "The actions are Box.*needs Discrete"),
-        ("Taxi-v4", "Use gymnasium.make"),
+        (np.eye(2), "not a Gymnasium environment"),
         (TransformReward(lake(), lambda reward: np.nan), "reward that is not a finite"),
     ]:
         with pytest.raises(InputError, match=message):

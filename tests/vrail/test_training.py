@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from gymnasium.spaces import Discrete
+from gymnasium.wrappers import TimeLimit, TransformAction
 
 from xaibook.core.mdp import MDP, evaluate_policy, greedy_policy, value_iteration
 from xaibook.subjects.taxi import task
@@ -110,3 +112,25 @@ def test_a_frozen_potential_can_come_from_another_run(lake, squares):
     assert donor.weights.idxmax() == "x14"
     np.testing.assert_allclose(pupil.q(14), donor.potential(squares(14)[None])[0])
     assert greedy_policy(donor.q(14)[None], np.ones((1, 4), bool)).argmax() == 2
+
+
+def test_the_default_weights_have_their_true_size(lake, best):
+    options = {"learner": "q-learning", "cycles": 12, "episodes": 20, "discount": 0.8}
+    true = (best.max(1)[2] - best.max(1)[0]) / 2
+    for preset, size in [(Settings, 1), (Settings.paper, 0.5)]:
+        run = train(lake(**CORRIDOR), lambda cell: {"cell": cell, "one": 1}, preset(**options))
+        assert run.weights["cell"] / true == pytest.approx(size, abs=0.2)
+    assert Settings() == Settings.improved()
+
+
+def test_actions_may_start_at_one_and_the_environment_may_be_a_vector(lake, best):
+    shifted = TransformAction(lake(**CORRIDOR), lambda action: action - 1, Discrete(4, start=1))
+    for environment in (shifted, gymnasium.make_vec("FrozenLake-v1", 1, **CORRIDOR)):
+        q = learnt(environment, replace(EXPLORING, learner="q-learning", shaping=False))
+        np.testing.assert_allclose(q, best, atol=1e-6)
+
+
+def test_the_compiled_dqn_keeps_the_tighter_of_two_time_limits(lake):
+    twice = TimeLimit(lake(desc=["SFFFFFFG"], max_episode_steps=3), 50)
+    run = train(twice, lambda cell: [cell], Settings(cycles=1, episodes=5), compiled=True)
+    assert set(run.episodes["steps"]) == {3}

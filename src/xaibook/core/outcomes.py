@@ -116,9 +116,9 @@ def infer_rule(episodes: Sequence[Episode]) -> str | None:
     if not len(last) or len({len(episode.rewards) for episode in episodes}) == 1:
         return None
     best = max(timed_out, paid, unpaid, key=_mean_return)
-    if np.mean(wages > 0) > 0.9 and last.max() <= 2 * wages.max():  # Staying alive is what pays.
-        longest = max(episodes, key=lambda episode: len(episode.rewards))
-        return "reward" if best is paid and unpaid and timed_out and longest in paid else "survive"
+    earned = np.concatenate([episode.rewards for episode in best])
+    if np.mean(earned > 0) > 0.9 and last.max() <= 2 * wages.max():  # Staying alive is what pays.
+        return "reward" if best is paid and unpaid and timed_out else "survive"
     if paid:
         return "reward"
     if best is timed_out or not wages.any():

@@ -1,0 +1,25 @@
+import numpy as np
+
+from xaibook.success.regions import count_regions, find_regions
+
+
+def play(random, episodes):
+    starts = random.uniform(-1, 1, (episodes, 4))
+    return starts, random.random(episodes) < 1 / (1 + np.exp(3 * starts[:, 0] + starts[:, 1] - 1))
+
+
+def test_the_intervals_cover_fresh_episodes():
+    random, covered = np.random.default_rng(0), []
+    starts, won = play(random, 50_000)
+    for _ in range(150):
+        regions = find_regions(*play(random, 150))
+        assert sum(region.holds(starts[:500]) for region in regions).tolist() == [1] * 500
+        for region, own in zip(regions, count_regions(regions, *play(random, 150)), strict=True):
+            covered.append(own["low"] <= won[region.holds(starts)].mean() <= own["high"])
+    assert len(covered) > 300
+    assert 0.92 < np.mean(covered) < 0.98
+
+
+def test_outcomes_that_never_vary_make_one_region():
+    [region] = find_regions(np.random.default_rng(0).random((99, 2)), np.ones(99, bool))
+    assert region.text("xy") == "anywhere"
