@@ -16,7 +16,8 @@ parts:
       - file: notebooks/1-policy-trees/7-does-it-hold
       - file: notebooks/1-policy-trees/8-doing-better
       - file: notebooks/1-policy-trees/9-your-agent
-      - file: notebooks/1-policy-trees/10-exercises
+      - file: notebooks/1-policy-trees/10-any-agent
+      - file: notebooks/1-policy-trees/11-exercises
   - caption: "Chapter 2: Chances of success in an escape room"
     chapters:
       - file: notebooks/2-success/1-question
@@ -25,7 +26,8 @@ parts:
       - file: notebooks/2-success/4-does-it-hold
       - file: notebooks/2-success/5-doing-better
       - file: notebooks/2-success/6-your-agent
-      - file: notebooks/2-success/7-exercises
+      - file: notebooks/2-success/7-continuous
+      - file: notebooks/2-success/8-exercises
   - caption: "Chapter 3: Pruning a sign classifier"
     chapters:
       - file: notebooks/3-pruning/1-question

@@ -23,7 +23,7 @@ from xaibook.studies.trees import zoo
 pytestmark = pytest.mark.full
 
 SEEN, PUSH = Box(-5, 9, (3,)), Box(np.float32([-2, 0]), np.float32([3, 1]))
-PARTS = Dict([("z", Box(0, 9, (2, 2))), ("door", Discrete(3)), ("keys", MultiBinary(2))])
+PARTS = Dict([("z", Box(0, 9, (2, 2))), ("door", Discrete(3)), ("lamps", MultiBinary(2))])
 
 
 def made(algorithm, environment, policy=None, **options):

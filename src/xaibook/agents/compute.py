@@ -41,7 +41,7 @@ def explain(
     normalization: str | PathLike[str] | None = None,
     seed: int = 0,
 ) -> Explanation:
-    """The smallest tree that earns an agent's return, how often it agrees, and where the agent fails.
+    """The smallest tree that earns an agent's return, and the starts from which the agent fails.
 
     Args:
         agent: A Stable-Baselines3 zip or model, an ONNX file, a torch module, or a function

@@ -18,7 +18,7 @@ from xaibook.agents.tree import Leaf, Split, Sum, Tree, count_leaves, paths, pre
 _STATES, _STATES_A_SPLIT, _STATES_A_NODE = 6000, 500, 1000
 _MOST_PAIRED = 8
 _TOLL = 0.003
-"""A question on two features must beat one on a single feature by this share of what is at stake."""
+"""A question on two features must beat one on a single feature by this share of the stakes."""
 
 
 class Grower:

@@ -61,7 +61,7 @@ class Race:
 
     @property
     def is_spent(self) -> bool:
-        """Whether the trees have had their steps. Steps, and not seconds, so that a seed repeats."""
+        """Whether the trees have had their steps. With seconds, a seed would not repeat."""
         return self._budget < 0
 
     def run(self, tree: Tree, to_the_end: bool = False) -> Trial:

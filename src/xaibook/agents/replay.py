@@ -18,7 +18,7 @@ _FRAMES, _PIXELS = 60, 300
 
 
 def replay(task: Task, tree: Tree, agent: Episode, rules: Episode) -> dict[str, Any]:
-    """For each player, at every ``stride``-th step and the last: what it saw, did and had earned."""
+    """For each player, at evenly spaced steps and the last: what it saw, did and had earned."""
     stride = -(-max(len(agent.rewards), len(rules.rewards)) // _FRAMES)
     words, players = Wording(task.features.names, task.actions), {}
     for player, episode in (("agent", agent), ("rules", rules)):
@@ -35,11 +35,11 @@ def replay(task: Task, tree: Tree, agent: Episode, rules: Episode) -> dict[str, 
             "returns": episode.rewards.cumsum()[steps].round(2).tolist(),
             "pictures": _pictures(task.environment, episode, set(steps)),
         }
-    return {"seed": agent.seed, "stride": stride, "names": task.features.names} | players
+    return {"seed": agent.seed, "names": task.features.names} | players
 
 
 def _pictures(environment: Any, episode: Episode, steps: set[int]) -> list[str]:
-    """Play the episode again, drawing it. There are none if it cannot be drawn, or goes otherwise."""
+    """Play the episode again, drawing it. None, if it cannot be drawn or goes otherwise."""
     base = environment.unwrapped
     if "rgb_array" not in base.metadata.get("render_modes", ()):
         return []

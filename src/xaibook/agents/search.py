@@ -101,7 +101,7 @@ class Search:
         return grower.grow(self._size, self._parent.tree if self._parent else None)
 
     def curve(self, chosen: Trial) -> dict[int, float]:
-        """By number of leaves, up to the chosen tree's: the best score, if it beats smaller trees."""
+        """By leaves, up to the chosen tree's: the best score, if it beats all smaller trees."""
         best: dict[int, Trial] = {}
         for trial in sorted(self.trials, key=_size):
             if all(trial.merit > smaller.merit for smaller in best.values()):

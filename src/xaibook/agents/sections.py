@@ -52,7 +52,8 @@ def failure_sections(success: Mapping[str, Any]) -> list[Section]:
     def rate(own: Mapping[str, Any]) -> str:
         return chance(own["probability"], own["low"], own["high"])
 
-    text = f"It succeeds in {success['successes']:,} of {success['episodes']:,} episodes: {rate(success)}. "
+    count = f"{success['successes']:,} of {success['episodes']:,}"
+    text = f"It succeeds in {count} episodes: {rate(success)}. "
     if success["relative"]:
         text = (
             "This task has no success or failure of its own, so the agent's lowest returns count "
@@ -80,7 +81,7 @@ def failure_sections(success: Mapping[str, Any]) -> list[Section]:
 def method_section(episodes: int, constant: float, drove: bool) -> Section:
     how = (
         "Trees of growing size were fitted to the agent's actions, in its own states and in those "
-        "that the trees drove into (DAgger). Trees that came close were also tuned by their return. "
+        "that the trees drove into (DAgger). Any that came close were also tuned by return. "
         if drove
         else "A tree was fitted to the agent's actions. "
     )

@@ -53,7 +53,7 @@ def verdict(found: "Explanation") -> Verdict:
         f"On a scale where random play is 0 and the agent is 1, the tree scores {mean} "
         f"({low} to {high}). It {agreeing}."
     )
-    judged, other = not found.success["relative"], found.agreement < FAITHFUL
+    judged, other = not found.success["relative"], round(found.agreement, 2) < FAITHFUL
     if fewer := judged and rules["solved"] < agent["solved"] - SLACK - 1e-9:
         evidence += (
             f" It succeeds in {percent(rules['solved'])} of episodes, against the agent's "

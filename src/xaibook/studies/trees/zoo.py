@@ -126,7 +126,7 @@ def compute(agent: str, seed: int, episodes: int, baseline_episodes: int) -> Fil
 
 STUDY = Study(
     name="zoo-rules",
-    description="Explain twelve agents of the RL Zoo with rules that drive, beside cloning and VIPER",
+    description="Find rules that drive for twelve agents of the RL Zoo, beside cloning and VIPER",
     compute=compute,
     units={
         f"{agent.replace('/', '-')}-seed-{seed}": {"agent": agent, "seed": seed}
