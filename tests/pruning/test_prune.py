@@ -87,7 +87,7 @@ def test_a_layer_that_cannot_be_cut_is_left_whole_and_named(reason, inputs):
     model = settled(AWKWARD[reason](), inputs)
     result = prune(model, inputs, keep_macs=0.9)
     assert reason in result.left_whole["stem.0"]
-    assert "Note: stem.0 is left whole" in str(result)
+    assert "Left whole: stem.0" in str(result)
     assert result.model.stem[0].out_channels == 16
     assert result.macs_after <= 0.9 * result.macs_before
 

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from xaibook.core.errors import InputError
 from xaibook.core.progress import progress as progress_bar
 from xaibook.core.progress import track
+from xaibook.core.text import listing
 from xaibook.pruning import sensitivity
 from xaibook.pruning.activations import affine_layer, grams, repair_layer
 from xaibook.pruning.budget import MacCounter, allowed_widths, choose_widths
@@ -155,7 +156,10 @@ def prune(
         ]
         smaller = cut_and_repair(original, removals, inputs, progress)
     layers = _describe(original, smaller, example)
-    notes = [f"{name} is left whole: {reason}." for name, reason in left_whole.items()]
+    notes = [
+        f"Left whole: {listing([n for n in left_whole if left_whole[n] == why])} ({why})."
+        for why in dict.fromkeys(left_whole.values())
+    ]
     if len(inputs) < _PROBE_INPUTS:
         notes.append(
             f"The repair saw only {len(inputs)} inputs. It does better with 1,000 or more."
