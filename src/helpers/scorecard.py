@@ -17,7 +17,7 @@ CHAPTERS = {
 def all_claims() -> dict[str, list[Claim]]:
     """Each chapter's claims, by its title."""
     return {
-        title: import_module(f"helpers.claims.{name}").claims() for name, title in CHAPTERS.items()
+        title: import_module(f"helpers.{name}.claims").claims() for name, title in CHAPTERS.items()
     }
 
 
