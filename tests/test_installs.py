@@ -44,7 +44,7 @@ def shell(tmp_path):
     shutil.copytree(project_folder(), tmp_path / "clone", ignore=ignored)
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "environment"], check=True)
     path = f"{tmp_path / 'environment' / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    variables = os.environ | {"PATH": path, "PYTHONPATH": ""}
+    variables = os.environ | {"PATH": path, "PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
 
     def run(command, folder=".", code=0):
         done = subprocess.run(
