@@ -43,9 +43,10 @@ class Actions:
         if isinstance(space, spaces.Box) and space.dtype.kind == "f":
             self.low, self.high = (np.ravel(end).astype(float) for end in (space.low, space.high))
         elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
-            counts = space.n if self.single else getattr(space, "nvec", np.full(space.shape, 2))
+            zeros = np.zeros(space.shape or (), np.int64)
+            counts = self.space.n if self.single else getattr(space, "nvec", zeros + 2)
             self.sizes = np.ravel(counts).tolist()
-            self.low = np.ravel(getattr(space, "start", np.zeros(space.shape, int)))
+            self.low = np.ravel(getattr(space, "start", zeros))
         else:
             raise InputError(
                 f"The actions are {space!s:.80}. They must be Discrete, MultiDiscrete, "
@@ -85,7 +86,7 @@ class Actions:
             return clipped
         if width != self.parts:
             if self.single:
-                return outputs.argmax(1)[:, None]
+                return np.asarray(outputs.argmax(1))[:, None]
             scores = np.split(outputs, np.cumsum(self.sizes[:-1]), axis=1)
             return np.column_stack([own.argmax(1) for own in scores])
         rows: np.ndarray = outputs - self.low

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -27,11 +28,9 @@ def failures(
     # The region to test is chosen beforehand, so the test is a single one.
     rates = [own["probability"] for own in count_regions(regions, known, rule(fitting))]
     inside = regions[int(np.nanargmin(rates))].holds(starts)
-    sides = (
-        [own[key] for key in ("probability", "low", "high")]
-        for own in (tally(won[inside]), tally(won[~inside]))
-    )
-    regions = regions if compare(*sides) < 0 else []
+    figures = itemgetter("probability", "low", "high")
+    there, elsewhere = figures(tally(won[inside])), figures(tally(won[~inside]))
+    regions = regions if compare(there, elsewhere) < 0 else []
     rows = [
         {
             "text": region.text(names),

@@ -56,7 +56,8 @@ def load_agent(
     1
     """
     space, actions = environment.observation_space, actions or Actions(environment)
-    notes, files, normalize, name = [], [], None, "the agent"
+    notes: list[str] = []
+    files, normalize, name = [], None, "the agent"
     torch = sys.modules.get("torch")
     if isinstance(source, str | PathLike):
         path = _existing(Path(source))

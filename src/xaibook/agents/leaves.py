@@ -65,8 +65,8 @@ class Lines:
         return errors if slopes[0].size > 32 else slopes.reshape(len(rows), -1)
 
     def _errors(self, rows: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        errors: np.ndarray = np.clip(predicted, self.low, self.high) - self.answers[rows]
-        return errors / self.scale  # type: ignore[no-any-return]
+        clipped = np.clip(predicted, self.low, self.high)
+        return np.asarray((clipped - self.answers[rows]) / self.scale)
 
     def _design(self, rows: np.ndarray) -> np.ndarray:
         table = self.table[rows]

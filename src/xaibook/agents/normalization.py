@@ -34,13 +34,11 @@ def read_normalization(path: Path, space: Any) -> Normalization:
     with reading(path, "a saved VecNormalize"), path.open("rb") as file:
         state = read_inert(file.read(MAX_BYTES + 1)).state
         found = state["obs_rms"] if state["norm_obs"] else {}
-        moments = {
-            key: (
-                as_array(own.state["mean"]),
-                np.sqrt(as_array(own.state["var"]) + state["epsilon"]),
-            )
-            for key, own in (found if type(found) is dict else {None: found}).items()
-        }
+        parts: dict[Any, Any] = found if type(found) is dict else {None: found}
+        moments = {}
+        for key, own in parts.items():
+            mean, variance = as_array(own.state["mean"]), as_array(own.state["var"])
+            moments[key] = mean, np.sqrt(variance + state["epsilon"])
         clip = float(as_array(state["clip_obs"]))
     for key, (mean, deviation) in moments.items():
         part = space if key is None else getattr(space, "spaces", {}).get(key)

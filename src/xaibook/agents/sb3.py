@@ -57,7 +57,7 @@ class Network:
         self.clip = float(options.get("clip_mean", 2.0)) if clipped else np.inf
 
     def __call__(self, observations: Sequence[Any]) -> np.ndarray:
-        values = encode(self.space, observations)
+        values: np.ndarray = encode(self.space, observations)
         for weight, bias in self.layers[:-1]:
             values = self.activation(values @ weight + bias)
         values = values @ self.layers[-1][0] + self.layers[-1][1]

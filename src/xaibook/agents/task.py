@@ -113,7 +113,7 @@ def open_task(
             "The agent does not always act the same in the same state. It may sample its actions, "
             "or have a memory. Rules do neither, so they cannot agree with it fully."
         )
-    if not np.array_equal(*(features(opened.reset(seed=seeds[0])[0]) for _ in range(2))):
+    if features(opened.reset(seed=seeds[0])[0]) != features(played[0].observations[0]):
         notes.append("The environment ignores its seed, so the players had different starts.")
     return task, played, notes
 

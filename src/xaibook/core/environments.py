@@ -100,7 +100,8 @@ class _FirstOfVector(gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         space, count = self.action_space, self.vector.num_envs
-        actions = concatenate(space, [action] * count, create_empty_array(space, count))
+        empty: Any = create_empty_array(space, count)
+        actions = concatenate(space, [action] * count, empty)
         observations, rewards, terminated, truncated, infos = self.vector.step(actions)
         info = _first_info(infos)  # A vector that resets at once keeps the last step here.
         observation = info.get("final_obs", self._first(observations))
