@@ -203,6 +203,18 @@ def test_the_saved_rules_run_alone_and_earn_what_the_report_says(pole, act, tmp_
     assert json.dumps(copy.deepcopy(pole).document()) == json.dumps(pole.document())
 
 
+@pytest.mark.full
+def test_drawing_the_replay_is_silent_and_leaves_sigterm_alone():
+    code = """if True:
+        import os, signal, xaibook
+        found = xaibook.agents.explain(lambda seen: 1, "CartPole-v1", episodes=10)
+        assert found.widget().data["replay"]["agent"]["pictures"]
+        os.kill(os.getpid(), signal.SIGTERM)
+    """
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert (run.returncode, run.stderr) == (-15, b"")
+
+
 def test_the_page_lights_the_rule_in_use(pole, page, tmp_path):
     pole.save_html(tmp_path / "page.html")
     page.set_viewport_size({"width": 375, "height": 700})

@@ -44,8 +44,9 @@ def _pictures(environment: Any, episode: Episode, steps: set[int]) -> list[str]:
     if "rgb_array" not in base.metadata.get("render_modes", ()):
         return []
     pictures, rewards = [], []
-    # pygame would look for a screen and a loudspeaker, and complain on a machine with none.
+    # pygame would look for a screen and a loudspeaker, and from then on swallow SIGTERM.
     headless = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"} | dict(os.environ)
+    headless["SDL_NO_SIGNAL_HANDLERS"] = "1"
     with (
         suppress(Exception),  # Drawing may need a package or a GPU. The page works without it.
         patch.dict(os.environ, headless),
