@@ -66,7 +66,10 @@ def verdict(found: "Explanation") -> Verdict:
         )
         evidence = f"The best has {found.leaves}. {evidence} Do not read it as how the agent works."
     elif float(mean) < TARGET or fewer:
-        kind, headline = "nearly", f"{tree} comes close to this agent, but falls short."
+        kind, headline = (
+            "nearly",
+            f"{tree} comes close to this agent, but fell short of it in this test.",
+        )
     elif other:
         kind = "substitute"
         headline = f"{tree} plays about as well as this agent, but is not the agent's reasoning."
