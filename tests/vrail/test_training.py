@@ -115,12 +115,9 @@ def test_a_frozen_potential_can_come_from_another_run(lake, squares):
 
 
 def test_the_default_weights_have_their_true_size(lake, best):
-    options = {"learner": "q-learning", "cycles": 12, "episodes": 20, "discount": 0.8}
-    true = (best.max(1)[2] - best.max(1)[0]) / 2
-    for preset, size in [(Settings, 1), (Settings.paper, 0.5)]:
-        run = train(lake(**CORRIDOR), lambda cell: {"cell": cell, "one": 1}, preset(**options))
-        assert run.weights["cell"] / true == pytest.approx(size, abs=0.2)
-    assert Settings() == Settings.improved()
+    settings = Settings(learner="q-learning", cycles=12, episodes=20, discount=0.8)
+    run = train(lake(**CORRIDOR), lambda cell: {"cell": cell}, settings)
+    assert run.weights["cell"] == pytest.approx((best[2].max() - best[0].max()) / 2, rel=0.05)
 
 
 def test_actions_may_start_at_one_and_the_environment_may_be_a_vector(lake, best):

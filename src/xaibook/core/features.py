@@ -19,8 +19,8 @@ _NAMES = {
     "PendulumEnv": "cos angle, sin angle, angular velocity",
     "AcrobotEnv": "cos shoulder, sin shoulder, cos elbow, sin elbow, shoulder velocity, "
     "elbow velocity",
-    "LunarLander": "x, height, x velocity, y velocity, angle, angular velocity, left leg down, "
-    "right leg down",
+    "LunarLander": "position, height, sideways velocity, vertical velocity, angle, "
+    "angular velocity, left leg down, right leg down",
     "BipedalWalker": "hull angle, hull angular velocity, x velocity, y velocity, "
     + "".join(f"hip {n}, hip {n} speed, knee {n}, knee {n} speed, foot {n} down, " for n in "12")
     + ", ".join(f"lidar {n}" for n in range(10)),

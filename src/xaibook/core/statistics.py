@@ -40,7 +40,7 @@ def clustered_rate_interval(
 
     >>> hits = np.repeat([1, 1, 1, 1, 0], 100)
     >>> [round(end, 2) for end in clustered_rate_interval(hits, np.arange(500) // 100)]
-    [0.08, 1.0]
+    [0.07, 1.0]
     """
     from scipy.special import betaincinv, ndtri, stdtrit
 

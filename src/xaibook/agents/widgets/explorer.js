@@ -13,7 +13,7 @@ function flow(diagram, rules) {
     const used = sum(own.map((rule) => rule.share));
     const fold = node && !folded && rules.length > 8 && used < 0.1;
     const box = node
-      ? tag("div", { class: "xw-ask" }, `${node.question} ?`, fold ? tag("small", {}, ` show ${own.length} rules · ${share(used)}`) : "")
+      ? tag("div", { class: "xw-ask" }, `${node.question}\u00a0? `, fold ? tag("small", {}, `show ${own.length} rules · ${share(used)}`) : "")
       : tag("div", { class: "xw-do" }, tag("b", {}, own[0].action), " ", tag("small", {}, `rule ${ways.length + 1} · ${share(used)}`));
     if (!node) ways.push([...above, box]);
     const sides = node ? ["yes", "no"].map((side) => draw(node[side], side, [...above, box], folded || fold)) : [];
