@@ -64,10 +64,10 @@ class Network:
         if self.kind == "qrdqn":
             values = values.reshape(len(values), -1, self.actions.outputs).mean(1)
         if isinstance(self.actions.space, spaces.MultiBinary):
-            return (values > 0).astype(int)
+            values = (values > 0).astype(int)
         if self.squashed:
             return self.actions.unsquash(np.tanh(np.clip(values, -self.clip, self.clip)))
-        return values
+        return np.asarray(values)
 
 
 def encode(space: Any, observations: Sequence[Any]) -> np.ndarray:

@@ -88,7 +88,9 @@ def open_task(
     seeds: Sequence[int],
 ) -> tuple[Task, list[Episode], list[str]]:
     """Check that the two fit, by playing a few episodes. Those are returned, with any notes."""
-    wrapper = environment if hasattr(environment, "normalize_obs") else None
+    wrapper = environment if hasattr(type(environment), "normalize_obs") else None
+    if not wrapper and hasattr(environment, "normalize_obs"):  # Under another vector wrapper.
+        normalization = normalization or "none"
     opened = open_environment(wrapper.venv if wrapper else environment)  # Rules keep its units.
     features = Features(opened, names)
     policy = load_agent(agent, opened, Actions(opened, actions), normalization, wrapper)
