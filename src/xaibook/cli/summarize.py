@@ -18,33 +18,53 @@ def _file(help: str, panel: str | None = None) -> typer.models.OptionInfo:
     return option
 
 
+def _column(help: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="COLUMN", help=help)
+    return option
+
+
 def summarize(
     table: Annotated[
         Path | None, typer.Argument(help="A table with a row for each prediction.")
     ] = None,
-    score: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="How well each prediction went.")
+    score: Annotated[str | None, _column("How well each prediction went.")] = None,
+    truth: Annotated[str | None, _column("The true class or number, in place of a score.")] = None,
+    prediction: Annotated[
+        str | None, _column("With --truth: the predicted class, probability or number.")
+    ] = None,
+    compare: Annotated[
+        str | None, _column("The old model's score or prediction. Finds what got worse.")
     ] = None,
     high_is_bad: Annotated[
-        bool, typer.Option("--high-is-bad", help="For an error or a loss.")
+        bool | None,
+        typer.Option("--high-is-bad/--low-is-bad", help="By default, the score's name decides."),
+    ] = None,
+    by_size: Annotated[
+        bool, typer.Option("--by-size", help="For a signed score, of which 0 is best.")
     ] = False,
     group: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Rows that share this, such as a clip, are alike."),
+        str | None, _column("Rows that share this are alike. By default, the data show it.")
     ] = None,
+    no_group: Annotated[
+        bool, typer.Option("--no-group", help="Take every row as independent.")
+    ] = False,
     ignore: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Leave it out. Repeatable.")
     ] = None,
-    depth: Annotated[
+    depth: Annotated[int, typer.Option(help="The most conditions in a statement.")] = 3,
+    min_support: Annotated[
         int | None,
-        typer.Option(help="The most conditions in a statement.", show_default="3, if that fits"),
+        typer.Option(help="The fewest rows behind a statement.", show_default="20, if that fits"),
     ] = None,
-    min_support: Annotated[int, typer.Option(help="The fewest rows behind a statement.")] = 20,
     level: Annotated[float, typer.Option(help="The risk of any finding by chance.")] = 0.05,
     top: Annotated[int, typer.Option(help="The most findings to give.")] = 10,
     sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook.")] = None,
     vocabulary: Annotated[Path | None, _file("Use the words in this YAML file.")] = None,
-    write_vocabulary: Annotated[Path | None, _file("Write the words used, as YAML.")] = None,
+    write_vocabulary: Annotated[Path | None, _file("Write words to edit, as YAML.")] = None,
+    write_rows: Annotated[Path | None, _file("Write the rows of each finding, as CSV.")] = None,
+    fail_on_finding: Annotated[
+        bool, typer.Option("--fail-on-finding", help="Exit with 1 if there is a finding.")
+    ] = False,
     coco_truth: Annotated[Path | None, _file("COCO ground truth.", _COCO)] = None,
     coco_results: Annotated[Path | None, _file("COCO results.", _COCO)] = None,
     any_class: Annotated[
@@ -64,29 +84,50 @@ def summarize(
     """Say in sentences where a model fails more often than chance allows."""
     from xaibook import summaries
 
-    require_outputs([write_vocabulary, gexf, html], [table, coco_truth, coco_results, vocabulary])
+    inputs = [table, coco_truth, coco_results, vocabulary]
+    require_outputs([write_vocabulary, write_rows, gexf, html], inputs)
+    if write_rows and write_rows.suffix.lower() not in (".csv", ".txt", ""):
+        raise InputError(f"The rows are written as CSV. Give {write_rows} the ending .csv.")
+    if group and no_group:
+        raise InputError("Give either --group or --no-group.")
     options: dict[str, Any] = {
+        "score": score,
         "vocabulary": vocabulary,
         "high_is_bad": high_is_bad,
-        "group": group,
+        "group": False if no_group else group,
         "ignore": ignore or (),
         "depth": depth,
         "min_support": min_support,
         "level": level,
         "top": top,
     }
-    if table and score and not (coco_truth or coco_results or any_class):
-        summary = summaries.summarize(table, score, sheet=sheet, **options)
-    elif coco_truth and coco_results and not (table or sheet):
-        options |= {"score": score or "confidence", "any_class": any_class}
-        summary = summaries.summarize_coco(coco_truth, coco_results, **options)
+    of_a_table: dict[str, Any] = {
+        "truth": truth,
+        "prediction": prediction,
+        "compare": compare,
+        "by_size": by_size,
+        "sheet": sheet,
+    }
+    if (
+        table
+        and (score or (truth and prediction))
+        and not (coco_truth or coco_results or any_class)
+    ):
+        summary = summaries.summarize(table, **options, **of_a_table)
+    elif coco_truth and coco_results and not (table or any(of_a_table.values())):
+        summary = summaries.summarize_coco(coco_truth, coco_results, any_class=any_class, **options)
     else:
         raise InputError(
-            "Give either TABLE and --score COLUMN, or --coco-truth and --coco-results."
+            "Give either TABLE and --score COLUMN, or TABLE, --truth COLUMN and --prediction "
+            "COLUMN, or --coco-truth and --coco-results."
         )
     summary = summary.with_rewrite(llm) if llm else summary
     if write_vocabulary:
         summary.vocabulary.save(write_vocabulary)
+    if write_rows:
+        summary.save_rows(write_rows)
     if gexf:
         summary.save_gexf(gexf)
     print_report(summary, as_json, html)
+    if fail_on_finding and any(own and own.statements for own in (summary, summary.false_alarms)):
+        raise typer.Exit(1)

@@ -18,12 +18,13 @@ from pydantic import (
 
 from xaibook.core.errors import InputError
 from xaibook.core.text import decode, plain_name
+from xaibook.summaries.masks import mask_box
 
 MAX_BYTES = 500 * 2**20
 _Kind = TypeVar("_Kind")
 
 
-def _id(value: Any) -> Any:
+def as_id(value: Any) -> Any:
     """7, 7.0 and "007" are one id."""
     if isinstance(value, int | float | str):
         text = str(value).strip().removesuffix(".0")
@@ -31,7 +32,7 @@ def _id(value: Any) -> Any:
     return value
 
 
-Id = Annotated[str, BeforeValidator(_id)]
+Id = Annotated[str, BeforeValidator(as_id)]
 _Side = Annotated[float, Field(ge=0)]
 
 
@@ -52,6 +53,7 @@ class Image(_Record):
 
     model_config = ConfigDict(extra="allow")
     id: Id
+    file_name: str | None = None
 
 
 class Category(_Record):
@@ -62,16 +64,34 @@ class Category(_Record):
 class Box(_Record):
     image_id: Id
     category_id: Id
-    bbox: tuple[float, float, _Side, _Side]
+    bbox: tuple[float, float, float, float]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _round_its_mask(cls, record: Any) -> Any:
+        if isinstance(record, dict) and not record.get("bbox") and "segmentation" in record:
+            return record | {"bbox": mask_box(record["segmentation"])}
+        return record
 
 
 class Annotation(Box):
+    bbox: tuple[float, float, _Side, _Side]
     iscrowd: bool | None = False
     ignore: bool | None = False
 
 
 class Detection(Box):
-    score: float = Field(ge=0)
+    score: float
+    file_name: str | None = None
+    category_name: str | None = None
+
+
+class Results(_Record):
+    """Some tools write results in the ground truth's layout, with lists of their own."""
+
+    annotations: list[Detection]
+    images: list[Image] = Field(default_factory=list)
+    categories: list[Category] = Field(default_factory=list)
 
 
 class Truth(_Record):
@@ -100,7 +120,8 @@ def _validated(path: Path, document: Any, kind: type[_Kind], what: str) -> _Kind
         ) from error
 
 
-def _require_known(path: Path, boxes: Sequence[Box], field: str, known: set[str]) -> None:
+def require_known(path: Path, boxes: Sequence[Box], field: str, known: set[str]) -> None:
+    """Refuse a box with an id that the ground truth does not list."""
     for number, box in enumerate(boxes):
         if (value := getattr(box, field)) not in known:
             raise InputError(
@@ -109,24 +130,19 @@ def _require_known(path: Path, boxes: Sequence[Box], field: str, known: set[str]
             )
 
 
-def read_coco(
-    truth_file: Path, results_file: Path, any_class: bool
-) -> tuple[Truth, list[Detection]]:
-    """Both files, with every id checked against the ground truth's lists."""
+def read_coco(truth_file: Path, results_file: Path) -> tuple[Truth, Results]:
+    """Both files, with the ground truth's ids checked against its own lists."""
     document = _load(truth_file)
     if isinstance(document, list):
         raise InputError(f"{truth_file} is a list, as results are. Are the two files swapped?")
     truth = _validated(truth_file, document, Truth, "ground truth")
-    results = _load(results_file)
-    if isinstance(results, dict):  # Some tools write results in the ground truth's layout.
-        results = {key.lower(): value for key, value in results.items()}.get("annotations", results)
-    detections = _validated(results_file, results, list[Detection], "results, a list of boxes")
     lists: dict[str, list[Any]] = {"image_id": truth.images, "category_id": truth.categories}
     for field, listed in lists.items():
         ids = Counter(item.id for item in listed)
         if len(ids) < len(listed):
             raise InputError(f"{truth_file} lists the {field} {ids.most_common(1)[0][0]} twice.")
-        _require_known(truth_file, truth.annotations, field, set(ids))
-        if field == "image_id" or not any_class:
-            _require_known(results_file, detections, field, set(ids))
-    return truth, detections
+        require_known(truth_file, truth.annotations, field, set(ids))
+    if isinstance(document := _load(results_file), dict):
+        return truth, _validated(results_file, document, Results, "results")
+    boxes = _validated(results_file, document, list[Detection], "results, a list of boxes")
+    return truth, Results.model_construct(annotations=boxes)

@@ -1,36 +1,43 @@
 """From a table to its findings."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from xaibook.core.errors import InputError
 from xaibook.core.parameters import require_within
 from xaibook.core.progress import progress
-from xaibook.core.table import TableLike, as_table, file_name
-from xaibook.core.text import listing
-from xaibook.summaries import measures
-from xaibook.summaries.discretize import group_like
-from xaibook.summaries.intake import Rows, VocabularyLike, read_rows
-from xaibook.summaries.lattice import default_depth
+from xaibook.core.table import Table, TableLike, as_table
+from xaibook.summaries.analysis import Analysis
+from xaibook.summaries.columns import Columns, read_columns
+from xaibook.summaries.features import Feature, Labels
+from xaibook.summaries.groups import Groups, find_groups
+from xaibook.summaries.intake import VocabularyLike, as_vocabulary, named, nothing_to_describe
+from xaibook.summaries.outcome import Outcome, from_prediction, from_score
 from xaibook.summaries.report import Summary
-from xaibook.summaries.search import Candidate, Search
-from xaibook.summaries.sentences import percent, where
-from xaibook.summaries.summary import Finding
+from xaibook.summaries.restating import restating
+from xaibook.summaries.search import Search
+from xaibook.summaries.vocabulary import Vocabulary
 
 
 @progress("Looking for failures")
 def summarize(
     table: TableLike,
-    score: str,
+    score: str | None = None,
     vocabulary: VocabularyLike = None,
     *,
-    high_is_bad: bool = False,
-    group: str | None = None,
+    truth: str | None = None,
+    prediction: str | None = None,
+    compare: str | None = None,
+    high_is_bad: bool | None = None,
+    by_size: bool = False,
+    group: str | Literal[False] | None = None,
     ignore: Sequence[str] = (),
     depth: int | None = None,
-    min_support: float = 20,
+    min_support: float | None = None,
     level: float = 0.05,
     top: int = 10,
     noun: str = "rows",
@@ -41,129 +48,174 @@ def summarize(
     Args:
         table: A row for each prediction: a data frame, or its file.
         score: The column that says how well it went. Numbers, or such as pass and fail.
-        vocabulary: Words for the columns, or their YAML file. By default they are inferred.
-        high_is_bad: For an error or a loss. By default low scores are the failures.
-        group: A column whose rows are not independent, such as a video or a patient.
-        ignore: Columns to leave out, such as those that are computed from the score.
-        depth: The most conditions in a statement. By default 3, or 2 for a very wide table.
-        min_support: The fewest rows that a statement may rest on.
+        vocabulary: Words for the columns, or their YAML file. By default the data choose the cuts.
+        truth: With ``prediction``, in place of a score: the true class or number.
+        prediction: The predicted class or number, or for two classes a probability.
+        compare: The old model's score or prediction. The findings are then where it got worse.
+        high_is_bad: By default it is so for a score that is named as a loss or an error.
+        by_size: For a signed score, of which 0 is best. A residual is read so by default.
+        group: A column whose rows are not independent, such as a video or a patient. By default
+            it is seen from the data. False takes every row as independent.
+        ignore: Columns to leave out.
+        depth: The most conditions in a statement, 3 by default.
+        min_support: The fewest rows behind a statement: 20, or fewer in a table of under 400.
         level: With no real effect, the chance of any finding at all is at most about this.
         top: The most findings to give.
         noun: What to call the rows in a sentence.
         sheet: Which sheet of a workbook.
 
     Example:
-        >>> import pandas as pd
         >>> results = pd.DataFrame({"weather": ["fog", "sun"] * 100})
         >>> results["correct"] = [0, 1, 0, 1, 1, 1, 0, 1] * 25
         >>> print(summarize(results, "correct").statements[0].text)
-        Where weather is fog, correct is 0 in 75% of 100 rows, against 38% overall.
+        Where weather is fog, 75% of 100 rows fail, against 38% overall.
     """
-    require_within(1e-9, 0.5, level=level)
-    require_within(1, 10**9, min_support=min_support)
-    require_within(1, 100, top=top)
-    least = 2 if depth is None else depth
-    source = as_table(table, [score], sheet)
-    rows = read_rows(
-        source, score, vocabulary, depth=least, high_is_bad=high_is_bad, group=group, ignore=ignore
+    options = Options(as_vocabulary(vocabulary), group, ignore, depth, min_support, level, top)
+    if score is not None and truth is None and prediction is None:
+        source = as_table(table, [score], sheet)
+        outcome = from_score(source, score, compare, options.vocabulary, high_is_bad, by_size)
+    elif score is None and truth is not None and prediction is not None:
+        if high_is_bad is not None or by_size:
+            raise InputError("A prediction is judged by the truth. Only a score has a bad end.")
+        source = as_table(table, [truth, prediction], sheet)
+        outcome = from_prediction(source, truth, prediction, compare)
+    else:
+        raise InputError("Name either the score's column, or the truth's and the prediction's.")
+    return summarize_outcome(source, outcome, options, noun)
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those arguments of :func:`summarize` that steer the search."""
+
+    vocabulary: Vocabulary | None = None
+    group: str | Literal[False] | None = None
+    ignore: Sequence[str] = ()
+    depth: int | None = None
+    min_support: float | None = None
+    level: float = 0.05
+    top: int = 10
+
+    def __post_init__(self) -> None:
+        require_within(1e-9, 0.5, level=self.level)
+        require_within(1, 10**9, min_support=1 if self.min_support is None else self.min_support)
+        require_within(1, 100, top=self.top)
+        require_within(1, 100, depth=3 if self.depth is None else self.depth)
+
+
+def summarize_outcome(
+    source: Table, outcome: Outcome, options: Options, noun: str, verb: str = "fail"
+) -> Summary:
+    """:func:`summarize`, once it is known which rows fail."""
+    scored = ~np.isnan(sum(outcome.failing.values(), np.zeros(len(source))))
+    if not len(places := np.flatnonzero(scored)):
+        raise InputError(f"{source.name}: no row has all that it takes to score it.")
+    table = source if scored.all() else source.take(places)
+    outcome = replace(outcome, failing={c: own[scored] for c, own in outcome.failing.items()})
+    group = table[options.group].name if options.group else None
+    if group in outcome.failing:
+        raise InputError(f"{group} cannot be both the score and the group.")
+    min_support = options.min_support or float(np.clip(len(table) // 20, 5, 20))
+    unused = {*outcome.failing, group, *named(table, options.ignore)}
+    columns = read_columns(table, options.vocabulary, unused, min_support)
+    if not columns.features and outcome.needs_columns:
+        raise nothing_to_describe(table, columns.skipped)
+
+    (failing, *old), paired = outcome.failing.values(), len(outcome.failing) > 1
+    outcomes = (1 + failing.round() - old[0].round()) / 2 if paired else failing
+    left_out, doubtful = (
+        ({}, []) if options.vocabulary else restating(table, columns.features, outcome)
     )
-    [score], worst = rows.vocabulary.score, -1 if high_is_bad else 0
-    outcome, failing = list(rows.score.words)[worst], rows.outcomes[worst]
-    failure = where(rows.vocabulary, {score: outcome}, meanings=True)
-    if failing.min() == failing.max():
-        raise InputError(
-            f"{failure} in {percent(failing[0])} of the {noun}, so there is nothing to tell apart. "
-            "Mend the score's words in the vocabulary."
-        )
-    groups = None if rows.groups is None else int(rows.groups.max()) + 1
-    if groups is not None and groups < 3:
-        raise InputError(f"{group} has {groups} values, and it takes at least 3 groups to compare.")
+    features = [own for own in columns.features if own.column not in left_out]
+    if group is not None:
+        groups: Groups | None = _named_groups(table, group, columns)
+    else:
+        barred = {*left_out, outcome.truth}
+        groupings = [own for own in columns.groupings if own.column not in barred]
+        groups = None if options.group is False else find_groups(groupings, features, outcomes)
+    features, own_labels = _set_apart(features, groups)
 
-    depth = depth or default_depth(rows.sizes, len(failing))
-    search = Search(rows, failing, depth, min_support)
-    candidates = search.run(level, top)
-    claim = where(rows.vocabulary, {score: outcome})
-    return Summary(
-        statements=[_finding(search, candidate, claim, noun) for candidate in candidates],
-        score=score,
-        failure=failure,
-        rows=len(failing),
-        rate=round(float(search.rates[0]), 6),
-        tested=int(search.tested.sum()),
-        depth=depth,
-        level=level,
-        group=rows.group,
-        groups=groups,
-        skipped=rows.skipped,
-        missing=rows.missing,
-        notes=[*rows.notes, *_on_groups(rows, groups), *_on_search(search, candidates, noun)],
-        vocabulary=rows.vocabulary,
-        _search=search,
-        _outcome=outcome,
-        _noun=noun,
-        _source=file_name(table, "the table"),
+    search = Search(
+        features,
+        outcomes,
+        groups,
+        own_labels,
+        options.depth or 3,
+        min_support,
+        options.level,
+        paired,
     )
-
-
-def _finding(search: Search, candidate: Candidate, claim: str, noun: str) -> Finding:
-    rows, at = search.rows, candidate.index
-    conditions = rows.conditions(search.cells[at])
-    support, rate = search.support[at], search.rates[at]
-    truths = measures.truth(
-        np.minimum(candidate.degrees, search.failing).sum(dtype=float) / support
-    )
-    truth, simplicity = truths.max(), 1 - len(conditions) / len(rows.sizes)
-    focus = truth * support / search.support[0]
-    numbers: dict[str, Any] = {
-        "rate": rate,
-        "truth": truth,
-        "focus": focus,
-        "simplicity": simplicity,
-        "relevancy": 1,
-        "value": measures.value(1, truth, focus, simplicity),
-    }
-    return Finding(
-        text=f"Where {where(rows.vocabulary, conditions, meanings=True)}, {claim} in "
-        f"{percent(round(rate, 6))} of {support:,.0f} {noun}, "
-        f"against {percent(search.rates[0])} overall.",
-        conditions=conditions,
-        support=round(float(support), 2),
-        p_value=float(f"{candidate.p_value:.3g}"),
-        folded=len(candidate.folded),
-        same_rows=[rows.conditions(search.cells[twin]) for twin in candidate.twins],
-        quantifier=list(measures.QUANTIFIERS)[truths.argmax()],
-        **{name: round(float(number), 6) for name, number in numbers.items()},
-    )
-
-
-def _on_groups(rows: Rows, groups: int | None) -> list[str]:
-    notes = []
-    if groups is not None and groups < 20:
-        notes.append(f"With only {groups} groups, a real effect may well go unfound.")
-    likely = [column for column in [*rows.vocabulary.columns, *rows.skipped] if group_like(column)]
-    if likely and not group_like(rows.group or ""):
-        notes.append(
-            f"If rows that share their {listing(likely, 'or')} are alike, give that column as the "
-            "group. Until then, a finding may be an accident of a few of them."
-        )
-    return notes
-
-
-def _on_search(search: Search, candidates: Sequence[Candidate], noun: str) -> list[str]:
-    notes = []
-    if not search.tested.any():
-        notes.append(f"No statement rests on enough {noun} to be tested.")
-    if search.unlisted:
+    found, notes = search.run(options.top + 1), [*table.notes, *columns.notes]
+    if doubtful and not found and not paired:  # With nothing else to say, it may be the cause.
+        back = [own for own in columns.features if own.column in doubtful]
+        found = (search := replace(search, features=[*features, *back])).run(options.top + 1)
+        left_out = {column: why for column, why in left_out.items() if column not in doubtful}
+        notes += [
+            f"{c} decides the outcome. If it is computed from the score, ignore it."
+            for c in doubtful
+        ]
+    if len(found) > options.top:
         notes.append("There are more findings than these. Raise top to see them.")
-    if search.unexamined:
-        notes.append(
-            f"To save time, the {search.unexamined:,} weakest statements were passed over."
+    if groups and len(groups.sizes) < 20:
+        notes.append(f"With only {len(groups.sizes)} groups, a real effect may well go unfound.")
+    if not found and not paired and 0 < (failures := failing.sum()) < 20:
+        notes.append(f"With only {failures:.0f} failures, a real effect may well go unfound.")
+
+    analysis = Analysis(
+        search, found[: options.top], failing, old[0] if paired else None, places, noun, verb
+    )
+    better = None
+    if paired:
+        reverse = replace(search, outcomes=1 - outcomes)
+        better = replace(analysis, search=reverse, found=reverse.run(options.top))
+    skipped = {
+        c: why
+        for c, why in (columns.skipped | left_out).items()
+        if not groups or c != groups.column
+    }
+    missing: Mapping[str, int] = {outcome.score: len(source) - len(table)} | columns.missing
+    return Summary(
+        statements=analysis.findings(),
+        improvements=better.findings() if better else [],
+        dismissed=analysis.dismissed(),
+        score=outcome.score,
+        compare=list(outcome.failing)[1] if paired else None,
+        failure=outcome.failure,
+        rows=len(table),
+        rate=round(analysis.whole.rate, 6),
+        old_rate=round(float(old[0].mean()), 6) if paired else None,
+        depth=search.depth,
+        level=options.level,
+        group=groups.column if groups else None,
+        groups=len(groups.sizes) if groups else None,
+        skipped=skipped,
+        missing={c: count for c, count in missing.items() if count and c not in skipped},
+        notes=notes,
+        _analysis=analysis,
+        _better=better,
+        _outcome=outcome,
+        _table=source,
+        _given=options.vocabulary,
+        _group_was_named=group is not None,
+    )
+
+
+def _named_groups(table: Table, group: str, columns: Columns) -> Groups:
+    labels = table[group].labels()
+    groups = Groups(group, pd.factorize(labels.str.lower().fillna(""))[0])
+    if len(groups.sizes) < 3:
+        raise InputError(
+            f"{group} has {len(groups.sizes)} values, and it takes at least 3 groups to compare."
         )
-    for candidate in candidates[:1]:
-        if candidate.decisive:
-            [column] = search.rows.conditions(search.cells[candidate.index])
-            notes.append(
-                f"{column} nearly decides the outcome. If it is computed from the score, "
-                "ignore that column."
-            )
-    return notes
+    columns.missing[group] = int(labels.isna().sum())
+    return groups
+
+
+def _set_apart(
+    features: list[Feature], groups: Groups | None
+) -> tuple[list[Feature], Labels | None]:
+    """The other features, and that which has a label for each group."""
+    own = [f for f in features if isinstance(f, Labels) and groups and f.column == groups.column]
+    if own and groups and np.array_equal(own[0].codes, groups.codes):
+        return [feature for feature in features if feature is not own[0]], own[0]
+    return features, None

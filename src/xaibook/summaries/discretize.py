@@ -20,14 +20,10 @@ _UNIT = f"(?:{_MEASURE})(?:/(?:{_MEASURE}))?"
 """What brackets after a name may hold, to be a unit. ``speed (max)`` has none."""
 _IDS = {"id", "ids", "uuid", "guid", "idx", "index", "key", "no", "nr", "hash", "path", "url"}
 _KINDS = {"class", "category", "label", "type", "code", "zip", "postcode"}
-_DAYS = {"date", "day", "datetime", "timestamp"}
+DAYS = {"date", "day", "datetime", "timestamp"}
 _SIZES = {"size", "area", "width"}
 _COMPASS = {"azimuth", "heading", "yaw", "bearing"}
-_GROUPS = {
-    *("clip", "video", "sequence", "folder", "recording", "episode", "session"),
-    *("patient", "subject", "speaker", "user", "customer", "document"),
-}
-_FILE = r"(?i).+\.(jpe?g|png|tiff?|bmp|webp|dcm|mp4|mov|avi|wav|flac|txt|pdf|json)"
+FILE = r"(?i).+\.(jpe?g|png|tiff?|bmp|webp|dcm|mp4|mov|avi|wav|flac|txt|pdf|json)"
 _DATE = (
     r"(?i)(?:[a-z]{3,9},? )?(?:[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}"
     r"|[0-9]{1,2}(?:st|nd|rd|th|\.)?[- ][a-z]{3,9}\.?,?[- ][0-9]{2,4}"
@@ -44,13 +40,19 @@ def tokens(column: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column).lower())
 
 
-def group_like(column: str) -> bool:
-    """Whether a column's name, such as ``video_id``, suggests that its rows come in groups."""
-    parts = [part for part in tokens(column) if part not in ("id", "name")]
-    return bool(_GROUPS.intersection(parts[-1:]))
+def named_as_id(column: str) -> bool:
+    """Whether a column is called such as ``image_id``."""
+    parts = tokens(column) or [""]
+    return parts[-1] in _IDS or parts[0] == "unnamed"
 
 
-def _name_and_unit(column: str) -> tuple[str, str]:
+def named_as_kind(column: str) -> bool:
+    """Whether a column is called such as ``class`` or ``zip_code``."""
+    return bool(_KINDS.intersection(tokens(column)[-2:]))
+
+
+def name_and_unit(column: str) -> tuple[str, str]:
+    """What a sentence calls a column, and the unit that its name gives, if any."""
     name = re.sub(r"^(meta|metadata|source|attributes)\.", "", column)
     if match := re.fullmatch(rf"(.+?) ?[(\[]({_UNIT})[)\]]", name):
         return match[1].replace("_", " "), re.sub("^deg(rees?)?$", "°", match[2])
@@ -68,19 +70,19 @@ def discretize(column: str, values: pd.Series) -> Attribute:
         raise Unusable("constant" if distinct else "empty")
     numeric = values.dtype == float
     whole = not numeric or bool((known == known.round()).all())
-    kind = whole and bool(_KINDS.intersection(parts[-2:]))
-    if whole and not kind and distinct > 12 and (parts[-1] in _IDS or parts[0] == "unnamed"):
+    kind = whole and named_as_kind(column)
+    if whole and not kind and distinct > 12 and named_as_id(column):
         raise Unusable("id-like")
-    name, unit = _name_and_unit(column)
+    name, unit = name_and_unit(column)
     if not numeric:
         return _categorical(column if unit else name, known)
-    if _DAYS.intersection(parts) and known.between(30_000, 60_000).all():
+    if DAYS.intersection(parts) and known.between(30_000, 60_000).all():
         raise Unusable("dates or times")  # A spreadsheet's count of days since 1900.
     if distinct == 2 or (whole and (kind or parts[-1] == "id")):
         return _categorical(name, known.map("{:.15g}".format))
     if whole and distinct == len(known) > 20 and known.max() - known.min() < 1.1 * distinct:
         raise Unusable("id-like")
-    missing = _stand_ins(known.to_numpy(), whole)
+    missing = stand_ins(known.to_numpy(), whole)
     numbers = known[np.isfinite(known) & ~known.isin(missing)].to_numpy()
     if len(np.unique(numbers)) < 3:
         return _categorical(name, known.map("{:.15g}".format))
@@ -97,7 +99,7 @@ def _categorical(name: str, labels: pd.Series) -> Categorical:
     )
     if counts.index.str.fullmatch(_DATE).mean() > 0.9:
         raise Unusable("dates or times")
-    if len(counts) > 12 and counts.index.str.fullmatch(_FILE).mean() > 0.9:
+    if len(counts) > 12 and counts.index.str.fullmatch(FILE).mean() > 0.9:
         raise Unusable("id-like")
     # "Fog" and "FOG" are one label, under the commoner spelling. "a" and "A" may be two classes.
     spellings: dict[str, str] = {}
@@ -111,7 +113,7 @@ def _categorical(name: str, labels: pd.Series) -> Categorical:
     return Categorical(name, {word: (word,) for word in sorted(common.index, key=str.casefold)})
 
 
-def _stand_ins(numbers: np.ndarray, whole: bool) -> tuple[float, ...]:
+def stand_ins(numbers: np.ndarray, whole: bool) -> tuple[float, ...]:
     """A −1 or a −999, over and over where nothing else is negative, stands for "unknown"."""
     negative = numbers[numbers < 0]
     usual = (-99, -999, -9999) if whole else (-1, -99, -999, -9999)
@@ -142,20 +144,24 @@ def _thirds(numbers: np.ndarray) -> list[Corners]:
     return [(-_INF, -_INF, a, b), (a, b, c, d), (c, d, _INF, _INF)]
 
 
-def discretize_score(column: str, scores: np.ndarray, high_is_bad: bool) -> Numeric:
+def discretize_score(
+    column: str, scores: np.ndarray, high_is_bad: bool, halfway: bool = True
+) -> Numeric:
     """Two crisp words for the score, which part the failures from the rest.
 
-    A score of two values has them as its words. A score from 0 to 1 is cut at 0.5, if that leaves
-    a twentieth of the rows on each side. Any other is cut where the worst quarter ends.
+    A score of two values has them as its words. With ``halfway``, a score from 0 to 1 is cut at
+    0.5, if that leaves a twentieth of the rows on each side. Any other is cut where the worst
+    quarter ends.
     """
-    name, unit = _name_and_unit(column)
+    name, unit = name_and_unit(column)
     sign = -1 if high_is_bad else 1
     distinct, counts = np.unique(sign * scores, return_counts=True)
     if len(distinct) == 2:
         return Numeric(name, {f"{x:.15g}": (x, x, x, x) for x in np.unique(scores).tolist()})
     cut = 0.5
     if (
-        scores.min() < 0
+        not halfway
+        or scores.min() < 0
         or scores.max() > 1
         or not 0.05 <= np.mean(sign * (scores - cut) <= 0) <= 0.95
     ):

@@ -12,7 +12,7 @@ import pandas as pd
 from xaibook.core.errors import InputError
 from xaibook.core.progress import track
 from xaibook.core.table import Column, Table
-from xaibook.summaries.discretize import Unusable, discretize, discretize_score, tokens
+from xaibook.summaries.discretize import Unusable, discretize, discretize_score, named_as_id, tokens
 from xaibook.summaries.lattice import require_feasible
 from xaibook.summaries.membership import Attribute, Categorical, Numeric
 from xaibook.summaries.vocabulary import Vocabulary
@@ -31,10 +31,6 @@ class Rows:
     """A row for each of :attr:`words`, and a column for each row of the table."""
     outcomes: np.ndarray
     """The same for the score's words, from the lowest to the highest."""
-    group: str | None
-    groups: np.ndarray | None
-    skipped: Mapping[str, str]
-    missing: Mapping[str, int]
     notes: Sequence[str]
 
     @cached_property
@@ -64,81 +60,72 @@ class Rows:
 
 
 def read_rows(
-    table: Table,
-    score: str,
-    vocabulary: VocabularyLike = None,
-    *,
-    depth: int | None = None,
-    high_is_bad: bool = False,
-    group: str | None = None,
-    ignore: Sequence[str] = (),
+    table: Table, score: str, vocabulary: VocabularyLike, depth: int | None, ignore: Sequence[str]
 ) -> Rows:
     """Infer what ``vocabulary`` does not give, and measure the memberships."""
-    if vocabulary is not None and not isinstance(vocabulary, Vocabulary):
-        vocabulary = Vocabulary.load(vocabulary)
-    score, group = table[score].name, None if group is None else table[group].name
-    if group == score:
-        raise InputError(f"{score} cannot be both the score and the group.")
-    unused = {score, group, *_named(table, ignore)}
-
-    words, scores = _score(table, score, vocabulary, high_is_bad)
-    scored = ~np.isnan(scores)
-    missing, notes = {score: int((~scored).sum())}, list(table.notes)
-    table = table.take(np.flatnonzero(scored)) if missing[score] else table
-    columns, skipped = _columns(table, vocabulary, unused, depth)
+    score, vocabulary = table[score].name, as_vocabulary(vocabulary)
+    words, scores = score_words(table, score, vocabulary), table[score].numbers()
+    scores = words.known(scores) if words else scores
+    scored, notes = ~np.isnan(scores), list(table.notes)
+    require_varied(table, score, scores[scored])
+    words = words or discretize_score(score, scores[scored], False)
+    table = table if scored.all() else table.take(np.flatnonzero(scored))
+    columns = _columns(table, vocabulary, {score, *named(table, ignore)}, depth)
     require_feasible([len(known.words) for known, _ in columns.values()], depth, len(table))
 
     memberships = []
     for column, (attribute, values) in columns.items():
         memberships.append(attribute.memberships(values))
-        unknown = pd.isna(attribute.known(values) if isinstance(attribute, Numeric) else values)
-        missing[column] = int(unknown.sum())
-        notes += _remarks(table, column, attribute, values, ~unknown & ~memberships[-1].any(axis=0))
-    groups = None
-    if group is not None:
-        labels = table[group].labels()
-        groups, missing[group] = pd.factorize(labels.str.lower().fillna(""))[0], labels.isna().sum()
+        notes += remarks(table, column, attribute, values, memberships[-1])
     return Rows(
         Vocabulary({column: known for column, (known, _) in columns.items()}, {score: words}),
         np.concatenate(memberships),
         words.memberships(scores[scored]),
-        group,
-        groups,
-        skipped,
-        {column: int(count) for column, count in missing.items() if count},
         notes,
     )
 
 
-def _named(table: Table, texts: Sequence[str]) -> list[str]:
+def as_vocabulary(given: VocabularyLike) -> Vocabulary | None:
+    """A vocabulary, from its file if need be."""
+    return given if given is None or isinstance(given, Vocabulary) else Vocabulary.load(given)
+
+
+def named(table: Table, texts: Sequence[str]) -> list[str]:
     """Each text is one column, or several with commas between."""
     texts = [texts] if isinstance(texts, str) else texts
     names = (name for text in texts for name in ([text] if text in table else text.split(",")))
     return [table[name.strip()].name for name in names if name.strip()]
 
 
-def _score(
-    table: Table, score: str, vocabulary: Vocabulary | None, high_is_bad: bool
-) -> tuple[Numeric, np.ndarray]:
+def score_words(table: Table, score: str, vocabulary: Vocabulary | None) -> Numeric | None:
+    """The user's words for the score, if any, from the lowest to the highest."""
     given = {table[c].name: words for c, words in (vocabulary.score if vocabulary else {}).items()}
-    words, scores = given.get(score), table[score].numbers()
-    if isinstance(words, Categorical):
+    if isinstance(words := given.get(score), Categorical):
         raise InputError(f"The vocabulary must give the score {score} `words`, not `categories`.")
-    scores = words.known(scores) if words else scores
-    known = scores[~np.isnan(scores)]
+    return words and replace(words, words=dict(sorted(words.words.items(), key=lambda w: w[1])))
+
+
+def require_varied(table: Table, score: str, known: np.ndarray) -> None:
+    """Refuse a score that is empty or constant."""
     if not len(known) or known.min() == known.max():
         state = f"is {known[0]:g} in every row" if len(known) else "is empty"
         raise InputError(
             f"{table.name}: {score} {state}. A constant score has no failures to explain."
         )
-    words = words or discretize_score(score, known, high_is_bad)
-    return replace(words, words=dict(sorted(words.words.items(), key=lambda w: w[1]))), scores
+
+
+def nothing_to_describe(table: Table, skipped: Mapping[str, str]) -> InputError:
+    """The error for a table in which no column can be used."""
+    reasons = "; ".join(f"{column} is {reason}" for column, reason in skipped.items())
+    return InputError(
+        f"{table.name} has no column to describe the rows by. {reasons or 'Add one'}."
+    )
 
 
 def _columns(
-    table: Table, vocabulary: Vocabulary | None, unused: set[str | None], depth: int | None
-) -> tuple[dict[str, tuple[Attribute, pd.Series]], dict[str, str]]:
-    """Each usable column's words and values, and the reason why each other one was skipped."""
+    table: Table, vocabulary: Vocabulary | None, unused: set[str], depth: int | None
+) -> dict[str, tuple[Attribute, pd.Series]]:
+    """Each usable column's words and values."""
     given = {table[c].name: w for c, w in (vocabulary.columns if vocabulary else {}).items()}
     columns: dict[str, tuple[Attribute, pd.Series]] = {}
     skipped = {}
@@ -148,7 +135,7 @@ def _columns(
             skipped[column] = "not in the vocabulary"
             continue
         try:
-            columns[column] = _words_and_values(table[column], given.get(column))
+            columns[column] = words_and_values(table[column], given.get(column))
         except Unusable as reason:
             skipped[column] = str(reason)
         if len(columns) % _CHECK_EVERY == _CHECK_EVERY - 1:  # Refuse a vast table early.
@@ -158,42 +145,43 @@ def _columns(
         if names[attribute.name] > 1 and column not in given:  # As size_px and size_m would be.
             columns[column] = replace(attribute, name=column), values
     if not columns:
-        reasons = "; ".join(f"{column} is {reason}" for column, reason in skipped.items())
-        raise InputError(
-            f"{table.name} has no column to describe the rows by. {reasons or 'Add one'}."
-        )
-    return columns, skipped
+        raise nothing_to_describe(table, skipped)
+    return columns
 
 
-def _words_and_values(column: Column, given: Attribute | None) -> tuple[Attribute, pd.Series]:
+def read_values(column: Column, lenient: bool = False) -> pd.Series:
+    """Floats or labels. A word among numbers is refused, unless ``lenient`` or it is an id."""
+    try:
+        return column.labels() if _VERSIONS & {*tokens(column.name)} else column.values()
+    except InputError:
+        if not (lenient or (named_as_id(column.name) and len(column.cells.texts) > 12)):
+            raise
+        return column.labels()
+
+
+def words_and_values(column: Column, given: Attribute | None) -> tuple[Attribute, pd.Series]:
+    """A column's words, inferred unless they are given, and the values that they are to fit."""
     if isinstance(given, Numeric):
         return given, pd.Series(column.numbers())
-    try:
-        values = column.labels() if _VERSIONS & {*tokens(column.name)} else column.values()
-    except InputError:
-        if given is None and not _is_id(column):
-            raise
-        values = column.labels()
+    values = read_values(column, lenient=given is not None)
     attribute = given or discretize(column.name, values)
     if isinstance(attribute, Categorical) and values.dtype == float:
         values = values.map("{:.15g}".format, na_action="ignore")
     return attribute, values
 
 
-def _is_id(column: Column) -> bool:
-    """Whether its name alone makes a column an id, so that a letter among its digits is no slip."""
-    try:
-        discretize(column.name, pd.Series(column.cells.codes * 2.0))
-    except Unusable:
-        return True
-    return False
+def unknown_values(attribute: Attribute, values: pd.Series) -> np.ndarray:
+    """Which values are missing."""
+    return np.asarray(
+        pd.isna(attribute.known(values) if isinstance(attribute, Numeric) else values)
+    )
 
 
-def _remarks(
-    table: Table, column: str, attribute: Attribute, values: pd.Series, unmatched: np.ndarray
+def remarks(
+    table: Table, column: str, attribute: Attribute, values: pd.Series, memberships: np.ndarray
 ) -> list[str]:
     """What the reader should know of how one column's values met its words."""
-    remarks = []
+    notes, unmatched = [], ~unknown_values(attribute, values) & ~memberships.any(axis=0)
     if unmatched.any():
         example = values[unmatched].iloc[0]
         shown = repr(example) if isinstance(example, str) else f"{example:g}"
@@ -202,12 +190,12 @@ def _remarks(
                 f"{table.name}: no word of the vocabulary fits any value of {column}, such as "
                 f"{shown}. Check its units and its spelling."
             )
-        remarks.append(f"No word fits {unmatched.sum():,} values of {column}, such as {shown}.")
-    if (
-        isinstance(attribute, Numeric)
-        and attribute.missing
-        and values.isin(attribute.missing).any()
-    ):
-        listed = " and ".join(f"{number:g}" for number in attribute.missing)
-        remarks.append(f"In {column}, {listed} is taken to mean missing.")
-    return remarks
+        notes.append(f"No word fits {unmatched.sum():,} values of {column}, such as {shown}.")
+    if isinstance(attribute, Numeric) and values.isin(attribute.missing).any():
+        notes.append(stand_in_note(column, attribute.missing))
+    return notes
+
+
+def stand_in_note(column: str, numbers: Sequence[float]) -> str:
+    """Say that some numbers were not taken at their face value."""
+    return f"In {column}, {' and '.join(f'{x:g}' for x in numbers)} is taken to mean missing."

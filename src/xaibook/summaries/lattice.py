@@ -28,11 +28,6 @@ def _limit(rows: int) -> int:
     return min(MAX_CELLS, _MAX_CELLS_TIMES_ROWS // rows)
 
 
-def default_depth(sizes: Sequence[int], rows: int) -> int:
-    """Three conditions, or two if three would make too many cells."""
-    return 3 if count_cells(sizes, 3) <= _limit(rows) else 2
-
-
 def require_feasible(sizes: Sequence[int], depth: int | None, rows: int) -> None:
     """Refuse, before any of the work, a search that would take too long."""
     if depth is not None and depth < 1:

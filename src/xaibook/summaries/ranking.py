@@ -58,7 +58,7 @@ def protoforms(
     """
     if focus not in ("coverage", "equation"):
         raise unknown("focus", focus, ("coverage", "equation"))
-    rows = read_rows(as_table(table, [score]), score, vocabulary, depth=depth, ignore=ignore)
+    rows = read_rows(as_table(table, [score]), score, vocabulary, depth, ignore)
     cells = all_cells(rows.sizes, depth)
     support, both = sigma_counts(rows.memberships, rows.outcomes, rows.sizes, depth)
     ratio = measures.ratio(both, support)

@@ -1,97 +1,118 @@
-"""Could chance alone have put this many failures in a cell?"""
+"""Could chance alone have put this many failures in a slice?
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+Each test gives a z-score. With groups, it is never higher than for independent rows.
+"""
 
 import numpy as np
-from scipy.special import ndtr, rel_entr, stdtr
+from scipy.special import log_ndtr, stdtr
+
+from xaibook.core.statistics import wilson_interval
+from xaibook.summaries.features import Part
+from xaibook.summaries.scan import half_g
+
+NO_END = 1e9
+"""A table this large, in which half of the rows fail, is the null hypothesis of a paired test."""
+_AGREEMENT = 0.01
 
 
-def z_score(failures: np.ndarray, support: np.ndarray, overall: float, rows: int) -> np.ndarray:
-    """How far a cell's failures exceed its share, on the scale of a z-score.
+def evidence(z: float) -> float:
+    """Minus the log of the one-sided p-value."""
+    return -float(log_ndtr(-z))
 
-    It is the signed root of the likelihood ratio (the G test) for the rows inside against those
-    outside, taken as independent. Half a failure is held back, because counts are discrete.
+
+def z_score(support: float, failed: float, total: float, failures: float) -> float:
+    """The root of the G statistic for independent rows, inside against outside.
+
+    Half a failure is held back, because counts are discrete.
     """
-    inside, total = np.maximum(failures - 0.5, overall * support), overall * rows
-    outside, rest = (total - inside).clip(0), (rows - support).clip(0)
-    gain = (
-        rel_entr(inside, overall * support)
-        + rel_entr((support - inside).clip(0), (1 - overall) * support)
-        + rel_entr(outside, overall * rest)
-        + rel_entr((rest - outside).clip(0), (1 - overall) * rest)
+    return float(np.sqrt(2 * half_g(support, failed - 0.5, total, failures))) if total else 0.0
+
+
+def intraclass(sizes: np.ndarray, sums: np.ndarray, squares: float) -> float:
+    """The correlation between rows of one group, by one-way analysis of variance."""
+    rows, groups = sizes.sum(), len(sizes)
+    if groups < 2 or rows - groups < 1:
+        return 0.0
+    explained = sums @ (sums / sizes)
+    within = max(squares - explained, 0) / (rows - groups)
+    typical = (rows - sizes @ sizes / rows) / (groups - 1)
+    between = max((explained - sums.sum() ** 2 / rows) / (groups - 1) - within, 0) / typical
+    return float(between / max(between + within, 1e-12))
+
+
+def _by_group(groups: np.ndarray, part: Part, *values: np.ndarray, count: int = 0) -> np.ndarray:
+    own = groups.take(part.rows)
+    return np.array([np.bincount(own, column, count) for column in values])
+
+
+def _sandwich(shares: np.ndarray, information: np.ndarray) -> float:
+    """How far the groups' shares of an excess agree, as a t statistic. 0 if too few carry it."""
+    leverage = information / information.sum()
+    freedom = 1 / (leverage @ leverage) - 1
+    spread = np.square(shares - shares.sum() * leverage) @ (1 / (1 - leverage).clip(1e-9))
+    t = float(shares.sum() / np.sqrt(max(spread, 1e-12)))
+    return t if freedom > 2 and stdtr(freedom, -t) < _AGREEMENT else 0.0
+
+
+def grouped_z(inside: Part, whole: Part, groups: np.ndarray) -> tuple[float, float]:
+    """Two z-scores for rows that come in groups. A slice must pass both.
+
+    The first is the score test of a model in which each group has a difficulty of its own. It
+    trusts a contrast within groups fully, and one between groups as far as their number allows.
+    The second takes its variance from how much the groups disagree about this very slice.
+    """
+    sizes, failures = _by_group(groups, whole, whole.weights, whole.failing)
+    support, failed = _by_group(groups, inside, inside.weights, inside.failing, count=len(sizes))
+    sizes, failures, support, failed = (
+        own[sizes > 0] for own in (sizes, failures, support, failed)
     )
-    scores: np.ndarray = np.sqrt(2 * np.where(rest > 0.5, gain, 0).clip(0))
-    return scores
+    (total, all_failures), (count, hits), rate = whole.counts, inside.counts, whole.rate
+    if (plain := z_score(count, hits, total, all_failures)) == 0 or len(sizes) == 1:
+        return plain, np.inf
+    squares = whole.failing @ whole.outcomes
+    alike = min(intraclass(sizes, failures, squares), 0.99)
+    weights = sizes * (1 - alike) / (1 + (sizes - 1).clip(0) * alike)
+    x, y = (own / sizes - np.average(own / sizes, weights=weights) for own in (support, failures))
+    shares = failed - support * failures / sizes + weights * x * y
+    information = support - support**2 / sizes + weights * x**2
+    variance = (1 - alike) * (squares / total - rate**2) * information.sum()
+    # Rare failures have a long tail, which the G test knows of and a normal curve does not.
+    normal = (hits - rate * count) / np.sqrt(rate * (1 - rate) * count * (1 - count / total))
+    modelled = shares.sum() / np.sqrt(max(variance, 1e-12)) * min(plain / normal, 1)
+    return max(float(modelled), 0.0), _sandwich(shares, information)
 
 
-def _components(values: np.ndarray, groups: np.ndarray | None) -> tuple[float, float]:
-    """The variance within groups, and that between them, by one-way analysis of variance."""
-    if groups is None or groups.max() + 1 == len(groups):
-        return float(values.var(ddof=1)), 0.0
-    sizes = np.bincount(groups)
-    means = np.bincount(groups, values) / sizes
-    within = np.square(values - means[groups]).sum() / (len(values) - len(sizes))
-    between = sizes @ np.square(means - values.mean()) / (len(sizes) - 1)
-    typical = (len(values) - sizes @ sizes / len(values)) / (len(sizes) - 1)
-    return within, max(between - within, 0) / typical
+def outlier_z(inside: Part, whole: Part, groups: np.ndarray) -> float:
+    """A z-score for whole groups, given how much all the groups but the worst of them differ."""
+    sizes, failures = _by_group(groups, whole, whole.weights, whole.failing)
+    [support] = _by_group(groups, inside, inside.weights, count=len(sizes))
+    others = sizes > 0
+    others[((failures - whole.rate * sizes) / np.sqrt(sizes + 1) * (support > 0)).argmax()] = False
+    squares = whole.failing @ (whole.outcomes * others.take(groups.take(whole.rows)))
+    alike = intraclass(sizes[others], failures[others], squares)
+    effect = 1 + (support @ support / support.sum() - 1) * alike
+    return z_score(*inside.counts, *whole.counts) / float(np.sqrt(max(effect, 1)))
 
 
-@dataclass(frozen=True)
-class ResidualTest:
-    """The failures that some cells, those *given*, leave unexplained by least squares."""
+def paired_z(inside: Part, groups: np.ndarray | None) -> float:
+    """McNemar's test, by the G statistic. An outcome is 1 if it got worse, 0 if better, else ½."""
+    change = inside.weights * (2 * inside.outcomes - 1)
+    changed = float(np.abs(change).sum())
+    z = z_score(changed, (changed + change.sum()) / 2, NO_END, NO_END / 2)
+    if groups is None or not z:
+        return z
+    return min(z, _sandwich(*_by_group(groups, inside, change, inside.weights)))
 
-    residual: np.ndarray
-    weights: np.ndarray
-    groups: np.ndarray | None
-    basis: np.ndarray
-    """The given cells' memberships and a constant, made orthonormal under the weights."""
 
-    @classmethod
-    def of(cls, failing: np.ndarray, groups: np.ndarray | None) -> "ResidualTest":
-        """With nothing given. The more alike a group's rows are, the less each of them weighs."""
-        failing, weights = failing.astype(float), np.ones(len(failing))
-        if groups is not None:
-            within, between = _components(failing, groups)
-            weights /= 1 + (np.bincount(groups)[groups] - 1) * between / (within + between)
-        return cls(failing, weights, groups, np.empty((0, len(failing)))).given(weights**0)
-
-    def _new_part(self, degrees: np.ndarray) -> np.ndarray:
-        part: np.ndarray = degrees - (self.basis @ (self.weights * degrees)) @ self.basis
-        return part
-
-    def given(self, degrees: np.ndarray) -> "ResidualTest":
-        """The evidence that is left once this cell is known too."""
-        part = self._new_part(degrees)
-        if (length := np.sqrt(self.weights @ np.square(part))) < 1e-4:
-            return self
-        part /= length
-        residual = self.residual - part * (part @ (self.weights * self.residual))
-        return replace(self, residual=residual, basis=np.vstack([self.basis, part]))
-
-    def excess(self, degrees: np.ndarray) -> float:
-        """The cell's weighted failures, less those that were to be expected."""
-        return float(degrees @ (self.weights * self.residual))
-
-    @cached_property
-    def _variances(self) -> tuple[float, float]:
-        return _components(self.residual, self.groups)
-
-    def p_value(self, degrees: np.ndarray) -> float:
-        """A one-sided p-value for the cell's :meth:`excess`.
-
-        It is the larger of two. One takes its variance from the whole table, and errs when
-        failures are rare. The other takes it from how much the groups disagree about this very
-        cell, and errs when failures are the rule. Without groups, each row is its own.
-        """
-        loads = self.weights * self._new_part(degrees)
-        shares, pooled = loads * self.residual, self._variances[0] * (loads @ loads)
-        if self.groups is not None:
-            shares = np.bincount(self.groups, shares)
-            pooled += self._variances[1] * np.square(np.bincount(self.groups, loads)).sum()
-        excess, freedom = shares.sum(), len(shares) - len(self.basis) - 1
-        if excess <= 1e-4 or freedom < 1:
-            return 1.0
-        own = shares.var() * len(shares) ** 2 / freedom
-        z, t = excess / np.sqrt(np.maximum([pooled, own], 1e-300))
-        return float(max(ndtr(-z), stdtr(freedom, -t)))
+def rate_interval(part: Part, groups: np.ndarray | None) -> tuple[float, float]:
+    """Wilson's 95% interval, for as many independent rows as would give the same variance."""
+    (support, _), rate, effect = part.counts, part.rate, 1.0
+    if groups is not None:
+        sizes, failures = _by_group(groups, part, part.weights, part.failing)
+        if sizes.max() < support and 0 < rate < 1:
+            spread = np.square(failures - rate * sizes) @ (1 / (1 - sizes / support))
+            effect = max(spread / (support * rate * (1 - rate)), 1)
+        elif sizes.max() < support:  # No spread to go by: count each group once.
+            effect = max(sizes @ sizes / support, 1)
+    low, high = wilson_interval(rate * support / effect, support / effect)
+    return round(float(low), 6), round(float(high), 6)

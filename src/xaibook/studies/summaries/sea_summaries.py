@@ -1,8 +1,8 @@
 """Both methods on SeaDronesSee, with the real scores and with shuffled ones."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from xaibook.core.parameters import require_within
 from xaibook.studies.runner import Files, Study, as_csv
 from xaibook.subjects.drone.sea import RESULTS, SEADRONESSEE, TRUTH
 from xaibook.summaries import coco_objects, protoforms, summarize
+from xaibook.summaries.summary import Finding
 
 
 def _files() -> list[Path]:
@@ -39,14 +40,23 @@ def sea_objects() -> pd.DataFrame:
     )
 
 
+def sea_findings(objects: pd.DataFrame, grouped: bool, top: int = 100) -> Sequence[Finding]:
+    """By clips, or as if every object were independent."""
+    group: Literal["clip", False] = "clip" if grouped else False
+    summary = summarize(
+        objects, "confidence", group=group, ignore=["clip"], top=top, noun="objects"
+    )
+    return summary.statements
+
+
 def _on_scores(objects: pd.DataFrame) -> dict[str, int]:
     """How much each method has to say about these scores."""
     ranked = protoforms(objects, "confidence", ignore=["clip"]).rank("many", "low", top=None)
     counts = {"perfectly true": int((ranked["truth"] == 1).sum())}
-    for name, group in {"independent": None, "grouped": "clip"}.items():
-        summary = summarize(objects, "confidence", group=group, ignore=["clip"], top=100)
-        counts[name] = len(summary.statements)
-    return counts
+    return counts | {
+        name: len(sea_findings(objects, name == "grouped", top=1))
+        for name in ("independent", "grouped")
+    }
 
 
 def compute(shuffles: int, seed: int) -> Files:
@@ -54,11 +64,9 @@ def compute(shuffles: int, seed: int) -> Files:
     require_within(1, 10_000, shuffles=shuffles)
     objects, random = sea_objects(), np.random.default_rng(seed)
     findings = [
-        {"grouped": bool(group), "text": found.text, "columns": "+".join(found.conditions)}
-        for group in (None, "clip")
-        for found in summarize(
-            objects, "confidence", group=group, ignore=["clip"], top=100, noun="objects"
-        ).statements
+        {"grouped": grouped, "text": found.text, "columns": "+".join(found.conditions)}
+        for grouped in (False, True)
+        for found in sea_findings(objects, grouped)
     ]
     statements = protoforms(objects, "confidence", ignore=["clip"], noun="objects")
     true = statements.rank("many", "low", focus_weight=0, simplicity_weight=0, top=None)

@@ -1,27 +1,34 @@
 """How often the findings are invented, and how often a planted failure comes first."""
 
+import numpy as np
 import pandas as pd
 
 from xaibook.core.parameters import require_within
 from xaibook.studies.runner import Files, Study, as_csv
+from xaibook.studies.summaries.planted import is_planted
 from xaibook.subjects.trial_tables import GROUPINGS, SCORES, trial_table
-from xaibook.summaries import protoforms, summarize
+from xaibook.summaries import summarize
 
 
 def trial(seed: int, score: str, grouping: str, effect: float) -> dict[str, bool]:
-    """With no effect, whether each method finds anything. With one, whether it ranks it first."""
+    """With no effect, whether there is a finding about a condition. With one, whether it is first.
+
+    ``summarize`` is never told of the clips.
+    """
     table, planted = trial_table(seed, score, grouping, effect)
-    group = None if grouping == "independent" else "clip"
-    summary = summarize(table, "score", group=group, ignore=["clip"], top=1)
     if not effect:
-        blind = summarize(table, "score", ignore=["clip"], top=1) if group else summary
-        return {"ours": bool(summary.statements), "without groups": bool(blind.statements)}
-    failure = next(iter(summary.vocabulary.score["score"].words))
-    ranked = protoforms(table, "score", summary.vocabulary, depth=3).rank("many", failure, top=1)
-    return {
-        "ours": [finding.conditions for finding in summary.statements] == [planted],
-        "paper": ranked["conditions"].iloc[0] == planted,
-    }
+        ours = summarize(table, "score").statements
+        found = {"ours": any({*finding.conditions} - {"clip"} for finding in ours)}
+        if grouping != "independent":
+            blind = summarize(table, "score", group=False, ignore=["clip"], top=1)
+            found["without groups"] = bool(blind.statements)
+        return found
+    (_, weather), (column, end) = planted.items()
+    shares, first = table[column].rank(pct=True), np.zeros(len(table), bool)
+    inside = (table["weather"] == weather) & (shares < 1 / 3 if end == "low" else shares > 2 / 3)
+    for finding in summarize(table, "score", top=1).statements:
+        first[finding.rows] = True
+    return {"ours": is_planted(first, inside.to_numpy())}
 
 
 def compute(score: str, grouping: str, tables: int, effects: list[float]) -> Files:
@@ -53,5 +60,5 @@ STUDY = Study(
         for score in SCORES
         for grouping in GROUPINGS
     },
-    settings={"tables": 200, "effects": [1.0, 2.0]},
+    settings={"tables": 100, "effects": [1.0, 2.0]},
 )

@@ -22,10 +22,11 @@ function drawGraph(svg, data, links, choose) {
   const step = [0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25].find((size) => 4 * size >= worst);
   const [x, y] = axes(
     svg,
-    { label: `Share of ${data.noun} that fail`, ticks: [0, 1, 2, 3, 4].map((i) => i * step), format: (share) => `${+(100 * share).toFixed(2)}%` },
+    { label: `Share of ${data.noun} that ${data.verb}`, ticks: [0, 1, 2, 3, 4].map((i) => i * step), format: (share) => `${+(100 * share).toFixed(2)}%` },
     { label: "Conditions", ticks: [deepest + 0.5, ...Array.from({ length: deepest }, (_, i) => deepest - i), 0, -0.3], format: (n) => (Number.isInteger(n) ? n : "") },
   );
-  const spread = (node) => (node ? 0.7 * (((node * 0.618034) % 1) - 0.5) : 0);
+  const turn = (node) => data.findings.indexOf(node) + 1 || node; // Keeps the findings apart.
+  const spread = (node) => (node ? 0.7 * (((turn(node) * 0.618034) % 1) - 0.5) : 0);
   const at = data.cells.map((cell, node) => [x(data.rates[node]), y(cell.length + spread(node))]);
   const radius = (node) => 1.5 + 8 * Math.sqrt(data.support[node] / data.support[0]);
   const dot = (node, kind, r = radius(node)) => shape("circle", { class: kind, cx: at[node][0], cy: at[node][1], r });
@@ -37,7 +38,8 @@ function drawGraph(svg, data, links, choose) {
   svg.onclick = (event) => {
     const box = svg.getBoundingClientRect();
     const gap = (node) => Math.hypot(at[node][0] + box.left - event.clientX, at[node][1] + box.top - event.clientY);
-    choose(data.findings.find((node) => gap(node) < 10) ?? at.reduce((best, _, node) => (gap(node) < gap(best) ? node : best), 0));
+    const nearest = (nodes) => nodes.sort((a, b) => gap(a) - gap(b))[0];
+    choose(nearest(data.findings.filter((node) => gap(node) < 10)) ?? nearest([...at.keys()]));
   };
   return (node) => {
     lines.replaceChildren(...links.down[node].flatMap((child) => [edge(node, child.node, "xw-down"), dot(child.node, "xw-near")]), ...ancestry(node));
@@ -78,14 +80,14 @@ function render({ model, el }) {
     const node = model.get("selected");
     const rank = data.findings.indexOf(node) + 1;
     const place = node ? `Where ${data.cells[node].map((word) => data.spelt_out[word]).join(" and ")}` : "Overall";
-    const status = rank ? `Finding ${rank}. ` : node ? "Not a finding. " : "";
-    sentence.replaceChildren(tag("b", {}, status), `${place}, ${data.claim} in `, tag("b", {}, percent(data.rates[node], 0)), ` of ${whole(data.support[node])} ${data.noun}.`);
+    const status = rank ? `Finding ${rank}. ` : node ? `Not a finding: ${data.reasons[node]}. ` : "";
+    sentence.replaceChildren(tag("b", {}, status), `${place}, `, tag("b", {}, percent(data.rates[node], 0)), ` of ${whole(data.support[node])} ${data.noun} ${data.verb}.`);
     const worstFirst = [...links.down[node]].sort((a, b) => data.rates[b.node] - data.rates[a.node]);
     steps.replaceChildren(moves("Drop a condition", "−", links.up[node]), moves("Add a condition", "+", worstFirst));
     mark(node);
   });
   new ResizeObserver(() => (mark = drawGraph(svg, data, links, choose))(model.get("selected"))).observe(svg);
-  const note = "A dot is a statement, and its size is its support. A line adds one condition. The numbered dots are the findings. Click any dot, or use the buttons.";
+  const note = "A larger dot has more rows. A line adds one condition. The numbered dots are the findings. Click any dot, or use the buttons.";
   el.append(tag("div", { class: "xw" }, tag("div", { class: "xw-chips" }, ...buttons), svg, sentence, steps, tag("p", { class: "xw-note" }, note)));
 }
 

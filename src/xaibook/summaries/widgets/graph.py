@@ -1,14 +1,12 @@
 """The statement graph: add a condition or drop one, and see the failure rate move."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import traitlets
 
 from xaibook.core.widget import Widget, module
-from xaibook.summaries.intake import Rows
-from xaibook.summaries.sentences import where
+from xaibook.summaries.analysis import Analysis
+from xaibook.summaries.neighbours import neighbours
 
 
 class StatementGraph(Widget):
@@ -20,25 +18,18 @@ class StatementGraph(Widget):
     selected = traitlets.Int().tag(sync=True)
     """The chosen statement's place in ``data["cells"]``."""
 
-    def __init__(
-        self,
-        rows: Rows,
-        cells: Sequence[tuple[int, ...]],
-        support: np.ndarray,
-        rates: np.ndarray,
-        ranks: Sequence[int],
-        claim: str,
-        noun: str,
-    ) -> None:
-        conditions = [dict([pair]) for pair in rows.words]
+    def __init__(self, analysis: Analysis) -> None:
+        graph = neighbours(analysis)
+        findings = [graph.ranks.index(rank) for rank in range(1, max(graph.ranks) + 1)]
         data = {
-            "conditions": [where(rows.vocabulary, one) for one in conditions],
-            "spelt_out": [where(rows.vocabulary, one, meanings=True) for one in conditions],
-            "cells": [list(cell) for cell in cells],
-            "support": support.round(1).tolist(),
-            "rates": rates.round(4).tolist(),
-            "findings": [ranks.index(rank) for rank in range(1, max(ranks) + 1)],
-            "claim": claim,
-            "noun": noun,
+            "conditions": [analysis.where((one,), meanings=False) for one in graph.conditions],
+            "spelt_out": [analysis.where((one,)) for one in graph.conditions],
+            "cells": [list(cell) for cell in graph.cells],
+            "support": [round(support, 1) for support in graph.support],
+            "rates": [round(rate, 4) for rate in graph.rates],
+            "reasons": graph.reasons,
+            "findings": findings,
+            "noun": analysis.noun,
+            "verb": analysis.verb,
         }
-        super().__init__(data=data, selected=ranks.index(1) if 1 in ranks else 0)
+        super().__init__(data=data, selected=findings[0] if findings else 0)

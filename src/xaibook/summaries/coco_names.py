@@ -1,0 +1,124 @@
+"""Which image and class each detection means, where its ids are not the ground truth's."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path, PureWindowsPath
+
+from xaibook.core.errors import InputError
+from xaibook.core.text import listing, plain_name
+from xaibook.summaries.coco_files import Detection, Image, Results, Truth, as_id, require_known
+from xaibook.summaries.matching import corners, match
+
+_SURPRISE = 1e-4
+
+
+def _spellings(file_name: str) -> list[str]:
+    """From the whole path to the bare stem."""
+    path = PureWindowsPath(file_name.casefold())  # It takes either kind of slash.
+    tails = ["/".join(path.parts[start:]) for start in range(len(path.parts))]
+    return [*tails, as_id(path.stem)]
+
+
+def _by_file_name(images: Iterable[Image]) -> Callable[[str], str | None]:
+    """From any spelling of an image's file to its id, if no other image shares that spelling."""
+    pairs = {(own, image.id) for image in images for own in _spellings(image.file_name or "")}
+    counts = Counter(own for own, _ in pairs)
+    ids = {own: id for own, id in pairs if own and counts[own] == 1}
+    return lambda name: next((ids[own] for own in _spellings(name) if own in ids), None)
+
+
+def _with(boxes: Iterable[Detection], field: str, ids: Iterable[str]) -> list[Detection]:
+    return [
+        box if getattr(box, field) == id else box.model_copy(update={field: id})
+        for box, id in zip(boxes, ids, strict=True)
+    ]
+
+
+def with_true_classes(
+    truth: Truth, results: Results, path: Path, notes: list[str]
+) -> list[Detection]:
+    """The detections, with their classes matched by name if the results give any that fit."""
+    boxes, own = results.annotations, {item.id: item.name for item in results.categories}
+    names = [box.category_name or own.get(box.category_id) for box in boxes]
+    known = {plain_name(item.name): item.id for item in truth.categories}
+    exact = {item.name: item.id for item in truth.categories}
+    ids = {name: exact.get(name) or known.get(plain_name(name)) for name in set(names) if name}
+    if any(ids.values()) and all(names):
+        if strange := sorted(name for name, id in ids.items() if id is None):
+            listed = listing(strange[:5] + [f"{len(strange) - 5} more"] * (len(strange) > 5))
+            notes.append(
+                f"Detections of {listed} are left out: the ground truth has no such class."
+            )
+        kept = [
+            (box, id) for box, name in zip(boxes, names, strict=True) if (id := ids[name or ""])
+        ]
+        return _with((box for box, _ in kept), "category_id", (id for _, id in kept))
+    require_known(path, boxes, "category_id", {item.id for item in truth.categories})
+    return boxes
+
+
+def with_true_images(
+    truth: Truth, results: Results, boxes: Sequence[Detection], path: Path, notes: list[str]
+) -> list[Detection]:
+    """The detections, with their images matched by file name where the results give one.
+
+    Where they give none, their ids may still be the files' stems. If both readings fit, the one
+    that finds more objects is taken.
+    """
+    find, known = _by_file_name(truth.images), {image.id for image in truth.images}
+    own = {image.id: image.file_name for image in results.images}
+    names = [box.file_name or own.get(box.image_id) for box in boxes]
+    by_name: Mapping[str | None, str | None] = {name: find(name) for name in set(names) if name}
+    if any(by_name.values()):
+        if lost := next((name for name, id in by_name.items() if id is None), None):
+            raise InputError(
+                f"{path} names the image {lost}, which the ground truth does not list once."
+            )
+        boxes = _with(
+            boxes,
+            "image_id",
+            (by_name.get(n) or b.image_id for n, b in zip(names, boxes, strict=True)),
+        )
+    else:
+        stems = {id: find(id) for id in {box.image_id for box in boxes}}
+        if all(stems.values()) and any(id != stem for id, stem in stems.items()):
+            renamed = _with(boxes, "image_id", (stems[box.image_id] or "" for box in boxes))
+            hits = [match(truth.annotations, b, corners(b), True).hits for b in (boxes, renamed)]
+            if hits[1] > hits[0] or not stems.keys() <= known:
+                notes.append("The results' image ids are read as the stems of the files' names.")
+                boxes = renamed
+    require_known(path, boxes, "image_id", known)
+    return list(boxes)
+
+
+def images_not_run(
+    truth: Truth, results: Results, boxes: Sequence[Detection], notes: list[str]
+) -> set[str]:
+    """Those that the results' own list lacks, or else a tail too long to be the detector's fault."""
+    seen, busy = {box.image_id for box in boxes}, {box.image_id for box in truth.annotations}
+    images = [image for image in truth.images if image.id in busy]
+    if not seen:
+        return set()
+    if len(results.images) > len(seen):  # So the list is of more than the images with detections.
+        find = _by_file_name(truth.images)
+        listed = {find(image.file_name or "") or image.id for image in results.images}
+        if unlisted := busy - listed - seen:
+            notes.append(
+                f"{len(unlisted):,} images are left out, since the results do not list them."
+            )
+        return unlisted
+    orders: list[Callable[[Image], tuple[int, str]]] = [
+        lambda image: (0, ""),
+        lambda image: (len(image.id), image.id),
+        lambda image: (0, image.file_name or ""),
+    ]
+    for order in (sorted(images, key=key) for key in orders):
+        ran = max((place + 1 for place, image in enumerate(order) if image.id in seen), default=0)
+        tail, empty = order[ran:], sum(image.id not in seen for image in order[:ran])
+        if ran and len(tail) >= 5 and ((empty + 1) / (ran + 2)) ** len(tail) < _SURPRISE:
+            notes.append(
+                f"Images {tail[0].id} to {tail[-1].id} have no results, as if the run had stopped "
+                f"there. These {len(tail):,} are left out, and only the others are scored."
+            )
+            return {image.id for image in tail}
+    return set()

@@ -1,0 +1,118 @@
+"""Seeing from the data that rows come in groups, such as patients, clips or speakers.
+
+A column names the groups if rows that share its value are alike, in their other columns or in
+their luck, while rows with neighbouring values are not. That tells a patient's number from an age.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from xaibook.summaries.features import Feature
+from xaibook.summaries.significance import intraclass
+
+MIN_GROUPS, _SOME_GROUPS, _MANY_GROUPS = 8, 12, 20
+_EXAMINED, _LARGE, _FIXED = 12, 100_000, 0.999
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A column's distinct values, numbered in order. The rows without one form a last group.
+
+    ``kind`` is "label" for texts and ids, "whole" for other whole numbers and dates, or "number".
+    """
+
+    column: str
+    codes: np.ndarray
+    kind: str = "label"
+    firm: bool = True
+    """Whether the user named it, or another column is fixed in each group. If not, the groups may
+    be mere categories, such as occupations."""
+    consecutive: bool = False
+
+    @property
+    def unlike_an_id(self) -> tuple[int, bool]:
+        """Of columns that part the rows alike, the least of these gives the groups their name."""
+        return ["label", "whole", "number"].index(self.kind), not self.consecutive
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The rows of each group."""
+        return np.bincount(self.codes)
+
+    @property
+    def typical_size(self) -> float:
+        """The mean size of the group that a row is in."""
+        return float(self.sizes @ self.sizes / len(self.codes))
+
+    def likeness(self, values: np.ndarray) -> float:
+        """The intraclass correlation of a value for each row."""
+        values = values.astype(float, copy=False)
+        return intraclass(self.sizes, np.bincount(self.codes, values), values @ values)
+
+    def design_effect(self, outcomes: np.ndarray) -> float:
+        """How many rows are worth one independent row, for a column that is fixed in a group."""
+        return 1 + (self.typical_size - 1) * self.likeness(outcomes)
+
+    def own_likeness(self, values: np.ndarray, spared: float = 0) -> float:
+        """:meth:`likeness`, or 0 if chance or a smooth trend could explain it.
+
+        It is judged by the steps between neighbours, less a share ``spared`` of the largest.
+        """
+        values, sizes = values.astype(float, copy=False), self.sizes
+        sums = np.bincount(self.codes, values)
+        noise = max(values @ values - sums @ (sums / sizes), 0) / (len(values) - len(sizes))
+        weights = 1 / (1 / sizes[1:] + 1 / sizes[:-1])
+        steps = weights * np.diff(sums / sizes) ** 2
+        kept = np.sort(steps)[: len(steps) - min(round(spared * len(steps)), 16)]
+        if kept.mean() <= noise * (1 + 4 * np.sqrt(3 / len(steps))) + 1e-9:
+            return 0.0
+        likeness = intraclass(sizes, sums, values @ values)
+        rough = (steps.mean() - noise) / (2 * weights.mean()) / values.var()
+        return likeness if rough > likeness * (0.1 if self.kind == "label" else 0.5) else 0.0
+
+
+def find_groups(
+    candidates: Sequence[Groups], features: Sequence[Feature], outcomes: np.ndarray
+) -> Groups | None:
+    """The column whose groups matter most to the tests, if any has groups."""
+    effects = {own: own.design_effect(outcomes) for own in candidates}
+    worth = [own for own in candidates if effects[own] > 1.1 or len(outcomes) < _LARGE]
+    examined = sorted(worth, key=lambda own: -round(effects[own], 6))[:_EXAMINED]
+    examined.sort(key=lambda own: (-len(own.sizes), own.unlike_an_id, candidates.index(own)))
+    columns = {feature.column: feature for feature in reversed(features)}
+    found: dict[Groups, float] = {}
+    for own in examined:
+        count, effect = len(own.sizes), effects[own]
+        finer = [other for other in found if other.likeness(own.codes) > _FIXED]
+        # A class's number beside its name says nothing. A measurement for each group does.
+        aliases = {
+            other.column
+            for other in candidates
+            if len(other.sizes) == count
+            and (other is own or other.kind != "number" or own.kind == "number")
+            and own.likeness(other.codes) > _FIXED
+        }
+        likeness = [own.own_likeness(f.codes) for c, f in columns.items() if c not in aliases]
+        most = max(likeness, default=0)
+        if (
+            finer
+            and finer[-1].unlike_an_id <= own.unlike_an_id
+            and len(finer[-1].sizes) < 1.3 * count
+        ):
+            continue
+        # Clips gather images, and have something of their own. Ages only gather patients.
+        if finer and most <= _FIXED and (own.kind != "label" or effect < 1.5 * effects[finer[0]]):
+            continue
+        alike = count >= _SOME_GROUPS and most > 0.1 and effect > 1.2
+        uneven = count >= _MANY_GROUPS and own.own_likeness(outcomes, spared=0.1) > 0
+        if most > _FIXED or (own.kind != "number" and (alike or uneven)):
+            found[own if most > _FIXED else replace(own, firm=False)] = effect * (
+                0.05 + sum(likeness)
+            )
+            effects[[*found][-1]] = effect
+    return max(
+        found, key=lambda own: (len(own.sizes) >= _MANY_GROUPS, own.firm, found[own]), default=None
+    )
