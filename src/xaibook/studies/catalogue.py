@@ -22,6 +22,7 @@ _MODULES = {
     "drone-rewrites": "summaries.drone_rewrites",
     "sea-summaries": "summaries.sea_summaries",
     "summary-trials": "summaries.summary_trials",
+    "summary-peers": "summaries.summary_peers",
 }
 NAMES = tuple(_MODULES)
 
