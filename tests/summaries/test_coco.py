@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from xaibook import InputError
-from xaibook.summaries import coco_objects
+from xaibook.summaries import coco_objects, summarize_coco
+from xaibook.summaries.masks import mask_box
 
 
 def box(image, category, *bbox, **more):
@@ -79,7 +80,7 @@ def moved(change):
     ("files", "message"),
     [
         ({"truth": RESULTS, "results": TRUTH}, "swapped"),
-        ({"results": TRUTH}, r"At \[0\].score: Field required"),
+        ({"results": TRUTH}, r"At annotations\[0\].score: Field required"),
         ({"results": [box(9, 1, 0, 0, 1, 1, score=1)]}, "image_id 9"),
         ({"results": [box(1, 0, 0, 0, 1, 1, score=1)]}, "category_id 0"),
         ({"results": [box(1, 1, 0, 0, 1, score=1)]}, r"At \[0\].bbox"),
@@ -120,5 +121,131 @@ def test_small_objects_lead_seadronessees_report(xaibook, real_data, flags):
     files = ["--coco-truth", folder / "instances_val.json"]
     files += ["--coco-results", folder / "result_all_classes.json"]
     report = json.loads(xaibook("summarize", *files, *flags, "--json").stdout)
-    assert report["statements"][0]["conditions"] == {"size_px": "small"}
+    assert report["statements"][0]["conditions"]["size_px"].startswith("under ")
     assert report["groups"] == (1547 if "--group" in flags else 34)
+
+
+def named(images, names):
+    return TRUTH | {
+        "images": [{"id": n, "file_name": name} for n, name in zip(images, names, strict=True)]
+    }
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda box: {"image_id": 3 - box["image_id"]},  # The stems, which are also valid ids.
+        lambda box: {"image_id": f"000{3 - box['image_id']}.JPG"},
+        lambda box: {"image_id": 0, "file_name": f"C:\\runs\\000{3 - box['image_id']}.png"},
+        lambda box: {"category_id": 0, "category_name": ["Boat", "BUOY"][box["category_id"] - 1]},
+    ],
+)
+def test_images_and_classes_are_matched_by_name(read, change):
+    truth = named([1, 2], ["val/0002.jpg", "val/0001.jpg"])
+    assert read(truth)["confidence"].tolist() == [0.9, 0.6, 0, 0.7]
+    objects = read(truth, [box | change(box) for box in RESULTS])
+    assert objects["confidence"].tolist() == [0.9, 0.6, 0, 0.7]
+
+
+def test_a_class_that_the_truth_lacks_is_named_and_a_strange_image_refused(read):
+    results = [box | {"category_name": ["boat", "kite"][box["category_id"] - 1]} for box in RESULTS]
+    objects = read(results=results)
+    assert objects["found"].tolist() == [True, True, False, False]
+    assert "Detections of kite are left out" in objects.attrs["notes"][0]
+    results = [box | {"file_name": f"{box['image_id']}.jpg"} for box in RESULTS]
+    with pytest.raises(InputError, match=r"names the image 2\.jpg"):
+        read(named([1, 2], ["1.jpg", "other.jpg"]), results)
+
+
+def scenes(seed, images=12):
+    """Crowded images, with crowds, ties, negative scores and over 100 detections of a class."""
+    random, annotations, results = np.random.default_rng(seed), [], []
+    for image in range(images):
+        for _ in range(random.integers(1, 15)):
+            sides = [*random.integers(0, 40, 2).tolist(), *random.integers(8, 24, 2).tolist()]
+            true = box(image, int(random.integers(1, 3)), *sides)
+            crowd = int(random.random() < 0.1)
+            annotations.append(true | {"id": len(annotations) + 1, "iscrowd": crowd, "area": 1})
+            for _ in range(random.choice([0, 1, 3, 60])):
+                near = (sides + random.integers(-4, 5, 4)).clip(0).tolist()
+                results.append(true | {"bbox": near, "score": round(random.normal(), 1)})
+    listed = [{"id": n, "height": 70, "width": 70} for n in range(images)]
+    return TRUTH | {"images": listed, "annotations": annotations}, results
+
+
+def as_mask(result):
+    from pycocotools import mask
+
+    left, top, width, height = result["bbox"]
+    pixels = np.zeros((70, 70), np.uint8, order="F")
+    pixels[top : top + height, left : left + width] = 1
+    encoded = mask.encode(pixels)
+    masked = result | {"segmentation": encoded | {"counts": encoded["counts"].decode()}}
+    return {key: value for key, value in masked.items() if key != "bbox"}
+
+
+@pytest.mark.parametrize(("seed", "masks"), [(0, False), (1, False), (2, True)])
+def test_hits_and_false_alarms_are_pycocotools(read, tmp_path, seed, masks):
+    from pycocotools.coco import COCO
+    from pycocotools.cocoeval import COCOeval
+
+    truth, results = scenes(seed)
+    objects = read(truth, list(map(as_mask, results)) if masks else results)
+    known = COCO(tmp_path / "truth.json")
+    judge = COCOeval(known, known.loadRes(str(tmp_path / "results.json")), "bbox")
+    judge.params.iouThrs, judge.params.areaRng = np.array([0.5]), [[0, 1e10]]
+    judge.evaluate()
+    expected, alarms, counted = {}, 0, 0
+    for image in filter(None, judge.evalImgs):
+        scores = dict(zip(image["dtIds"], image["dtScores"], strict=True))
+        for id, match, crowd in zip(
+            image["gtIds"], image["gtMatches"][0], image["gtIgnore"], strict=True
+        ):
+            expected |= {} if crowd else {id: scores.get(match, np.nan)}
+        kept = ~image["dtIgnore"][0].astype(bool)
+        alarms, counted = alarms + (image["dtMatches"][0][kept] == 0).sum(), counted + kept.sum()
+    assert max(len(image["dtIds"]) for image in filter(None, judge.evalImgs)) == 100
+    found = objects["confidence"].where(objects["found"])
+    np.testing.assert_array_equal(found, [expected[id] for id in sorted(expected)])
+    summary = summarize_coco(tmp_path / "truth.json", tmp_path / "results.json").false_alarms
+    assert (summary.rows, summary.rate) == (counted, pytest.approx(alarms / counted, abs=1e-6))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_masks_box_is_pycocotools(seed):
+    from pycocotools import mask
+
+    pixels = np.random.default_rng(seed).random((50, 60)) < [0, 0.001, 0.002, 0.01, 0.9][seed]
+    encoded = mask.encode(np.asfortranarray(pixels, np.uint8))
+    ours = mask_box(encoded | {"counts": encoded["counts"].decode()})
+    assert ours == tuple(mask.toBbox(encoded))
+    assert mask_box([[1, 2, 5, 2, 5, 9], [0, 3, 1, 3, 1, 4]]) == (0, 2, 5, 7)
+
+
+def test_false_alarms_get_findings_of_their_own(xaibook, read, tmp_path):
+    images = [{"id": n, "light": "day" if n % 3 else "night"} for n in range(240)]
+    boxes = [box(n, 1, 0, 0, 9, 9) for n in range(240)]
+    results = [one | {"score": 0.9} for one in boxes]
+    results += [box(n, 2, 50, 50, 9, 9, score=0.01) for n in range(240)]  # Too faint to count.
+    results += [box(n, 1, 50, 50, 9, 9, score=0.9) for n in range(240) if n % 3 == 0 or n % 40 == 0]
+    read(TRUTH | {"images": images, "annotations": boxes}, results)
+    files = "--coco-truth", tmp_path / "truth.json", "--coco-results", tmp_path / "results.json"
+    outputs = "--write-rows", tmp_path / "rows.csv", "--html", tmp_path / "t.html"
+    run = xaibook("summarize", *files, *outputs, "--json", "--fail-on-finding")
+    report = json.loads(run.stdout)
+    assert (run.returncode, report["statements"], report["rate"]) == (1, [], 0)
+    [finding] = report["false_alarms"]["statements"]
+    assert (finding["conditions"], finding["support"], finding["rate"]) == (
+        {"light": "night"},
+        160,
+        0.5,
+    )
+    assert set(pd.read_csv(tmp_path / "rows.csv")["finding"]) == {"false alarms 1"}
+
+
+def test_scattered_images_without_detections_are_misses_and_unlisted_ones_are_not(read):
+    truth = TRUTH | {"images": [{"id": n} for n in range(60)]}
+    truth["annotations"] = [box(n, 1, 0, 0, 9, 9) for n in range(60)]
+    results = [one | {"score": 1} for one in truth["annotations"][:57] if one["image_id"] % 3]
+    assert len(read(truth, results)) == 60
+    assert len(read(truth, {"images": truth["images"][:57], "annotations": results})) == 57

@@ -53,7 +53,7 @@ SAVED = {
 def clean(xaibook, drives, tmp_path):
     drives.to_csv(tmp_path / "clean.csv", index=False)
     found = findings(xaibook("summarize", tmp_path / "clean.csv", "--score", "score", "--json"))
-    assert found[1][0][0] == "{'weather': 'fog', 'speed': 'high'}"
+    assert found[1][0][0] == "{'weather': 'fog', 'speed': '20 or more'}"
     return found
 
 

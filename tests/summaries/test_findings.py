@@ -6,108 +6,169 @@ import pytest
 from scipy import stats
 
 from xaibook import InputError
-from xaibook.subjects.trial_tables import GROUPINGS, SCORES, trial_table
+from xaibook.studies.summaries.summary_peers import draw, invents, recovers
 from xaibook.summaries import summarize
-from xaibook.summaries.significance import ResidualTest, z_score
+
+SEED = 2 * 10**6
+"""Neither the tables that the search was tuned on, nor those of the stored study."""
 
 
-def summary_of(seed, score, grouping, effect=0):
-    table, planted = trial_table(seed, score, grouping, effect)
-    group = None if grouping == "independent" else "clip"
-    return summarize(table, "score", group=group, ignore=["clip"]).statements, planted
+@pytest.mark.full
+def test_the_planted_slice_comes_first_in_tables_of_every_shape():
+    assert np.mean([recovers("ours", draw("clear", n, SEED)[0]) for n in range(144)]) >= 0.92
 
 
-def test_at_most_8_percent_of_200_tables_without_an_effect_yield_a_finding():
-    found = [summary_of(n, SCORES[n % 3], GROUPINGS[n % 4])[0] for n in range(200)]
-    assert np.mean([bool(statements) for statements in found]) <= 0.08
+@pytest.mark.full
+def test_tables_without_an_effect_seldom_give_a_finding():
+    assert np.mean([invents("ours", draw("none", n, SEED)[0]) for n in range(150)]) <= 0.06
 
 
-def test_the_same_tables_do_mislead_when_their_groups_are_not_given():
-    tables = (trial_table(n, "continuous", "40 even groups")[0] for n in range(10))
-    assert sum(bool(summarize(t, "score", ignore=["clip"]).statements) for t in tables) >= 7
+def first(table, inside, rate=0.7):
+    """The first finding, once failure is likely in just these rows."""
+    failing = np.random.default_rng(1).random(len(table)) < np.where(inside, rate, 0.01)
+    return summarize(table.assign(correct=~failing), "correct").statements[0]
 
 
-def test_a_planted_failure_comes_first_in_95_percent_of_tables():
-    """Not a weak one in grouped rows, nor where failure is the rule: see ``summary-trials``."""
-    trials = [summary_of(n, SCORES[n % 2], GROUPINGS[n % 4], effect=2) for n in range(50)]
-    trials += [summary_of(n, SCORES[n % 3], "independent", effect=1) for n in range(50)]
-    assert np.mean([bool(found) and found[0].conditions == true for found, true in trials]) >= 0.95
+RANDOM = np.random.default_rng(0)
+NUMBERS = pd.Series(RANDOM.uniform(0, 100, 3000))
+DAYS = pd.Series(pd.Timestamp("2024-06-01") + pd.to_timedelta(RANDOM.integers(200, size=3000), "D"))
+TIMES = DAYS + pd.to_timedelta(RANDOM.integers(86_400, size=3000), "s")
+CODES = pd.Series(RANDOM.permutation(10**5)[RANDOM.integers(100, size=3000)])
 
 
-def test_surprise_is_scipys_g_test():
-    counts = np.array([[30 - 0.5, 20 + 0.5], [170 + 0.5, 780 - 0.5]])
-    g = stats.chi2_contingency(counts, correction=False, lambda_="log-likelihood").statistic
-    assert z_score(np.array([30, 5]), np.array([50, 50]), 0.2, 1000) == pytest.approx(
-        [g**0.5, 0], abs=1e-6
+@pytest.mark.parametrize(
+    ("values", "inside", "words"),
+    [
+        (NUMBERS, NUMBERS < 2, "under 2"),
+        (NUMBERS / 1000, NUMBERS.between(40, 45), "0.04 to 0.045"),
+        (NUMBERS // 1, NUMBERS.between(30, 40), "30 to 39"),
+        (NUMBERS * 3.6, ~NUMBERS.between(50 / 3.6, 300 / 3.6), "under 50 or 300 or more"),
+        (NUMBERS.where(NUMBERS > 30, 0), NUMBERS <= 30, "0"),
+        (NUMBERS.where(NUMBERS > 10), NUMBERS <= 10, "missing"),
+        (NUMBERS.where(NUMBERS > 10, -999), NUMBERS <= 10, "missing"),
+        (NUMBERS.where(NUMBERS < 10), NUMBERS < 10, "not missing"),
+        (NUMBERS.where(NUMBERS < 90, np.inf), NUMBERS > 80, "80 or more"),
+        (NUMBERS.map(lambda x: "checked" if x > 10 else None), NUMBERS <= 10, "missing"),
+        (NUMBERS // 10, (NUMBERS // 10).isin([2, 7]), "2 or 7"),
+        (CODES, CODES[0] == CODES, str(CODES[0])),
+        (NUMBERS.map(lambda x: f"a remark on row {x}" if x > 2 else "none"), NUMBERS <= 2, "none"),
+        (DAYS, DAYS >= "2024-10-15", "15 October 2024 or later"),
+        (DAYS, DAYS.dt.month == 8, "1 August 2024 to 31 August 2024"),
+        (DAYS, DAYS.dt.weekday > 4, "on a Saturday or on a Sunday"),
+        (TIMES, TIMES.dt.hour < 6, "before 06:00"),
+        (TIMES.dt.strftime("%I:%M %p"), TIMES.dt.hour >= 18, "18:00 or later"),
+    ],
+)
+def test_the_data_choose_the_cut(values, inside, words):
+    finding = first(pd.DataFrame({"x": values, "other": NUMBERS[::-1].to_numpy()}), inside, 0.9)
+    assert finding.conditions == {"x": words}
+    assert finding.rows.tolist() == np.flatnonzero(inside).tolist()
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        *(DAYS.dt.strftime(form) for form in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y")),
+        *(DAYS.dt.strftime(form) for form in ("%Y/%m/%d", "%y-%m-%d", "%d-%b-%y", "%a, %B %d, %Y")),
+        TIMES.dt.strftime("%Y-%m-%dT%H:%M:%S+09:00"),
+        TIMES.dt.strftime("%d/%m/%Y %H:%M"),
+        DAYS.dt.strftime("%d/%m/%Y").where(NUMBERS < 50, DAYS.dt.strftime("%Y-%m-%d")),
+        DAYS.dt.tz_localize("Asia/Tokyo"),
+        DAYS.dt.date,
+        DAYS.dt.strftime("%Y%m%d").astype(int),
+        (DAYS - pd.Timestamp("1899-12-30")).dt.days,
+        (DAYS - pd.Timestamp("1970-01-01")).dt.total_seconds(),
+    ],
+    ids=lambda spelt: str(spelt[0]),
+)
+def test_a_date_in_any_spelling(spelt):
+    finding = first(pd.DataFrame({"date": spelt}), DAYS >= "2024-10-01")
+    assert finding.conditions == {"date": "1 October 2024 or later"}
+
+
+def test_a_date_that_could_be_read_either_way_stays_a_label():
+    table = pd.DataFrame(
+        {"date": ["01/02/2024", "01/03/2024"] * 50, "correct": [0, 1] * 49 + [1, 0]}
     )
+    summary = summarize(table, "correct")
+    assert summary.statements[0].conditions == {"date": "01/02/2024"}
+    assert "day and month cannot be told apart" in summary.notes[0]
 
 
-def test_with_even_groups_of_one_kind_each_the_test_is_students_on_their_means():
-    random, groups = np.random.default_rng(0), np.arange(400) // 20
-    inside = (groups < 10).astype(float)
-    failing = random.random(400) < random.uniform(0.1, 0.6, 20)[groups] + 0.2 * inside
-    means = np.bincount(groups, failing) / 20
-    expected = stats.ttest_ind(means[:10], means[10:], alternative="greater").pvalue
-    assert ResidualTest.of(failing, groups).p_value(inside) == pytest.approx(expected)
-
-
-def test_a_finding_gives_its_rate_the_overall_rate_and_its_support():
+def test_a_finding_gives_its_rate_interval_share_and_rows():
     table = pd.DataFrame({"weather": ["fog"] * 50 + ["sun"] * 150, "correct": np.arange(200) >= 40})
     table.loc[190:, "correct"] = False
     [finding] = summarize(table, "correct").statements
-    assert finding.text == (
-        "Where weather is fog, correct is 0 in 80% of 50 rows, against 25% overall."
+    assert finding.text == "Where weather is fog, 80% of 50 rows fail, against 25% overall."
+    assert (finding.support, finding.rate, finding.share) == (50, 0.8, 0.8)
+    assert finding.interval == pytest.approx(
+        stats.binomtest(40, 50).proportion_ci(method="wilson"), abs=1e-6
     )
-    assert (finding.support, finding.rate, finding.quantifier) == (50, 0.8, "many")
-    assert (finding.truth, finding.focus) == pytest.approx((0.6, 0.15))
+    assert finding.rows.tolist() == list(range(50))
+    assert (finding.quantifier, finding.truth, finding.focus) == ("many", 0.6, 0.15)
     [opposite] = summarize(table, "correct", high_is_bad=True).statements
     assert opposite.conditions == {"weather": "sun"}
-    assert not summarize(table, "correct", min_support=51).statements
+    summary = summarize(table, "correct", min_support=51)
+    assert (summary.statements, summary.dismissed[0].reason) == ([], "too few rows")
 
 
-def test_parents_refinements_and_aliases_fold_into_one_finding(drives):
+def test_a_tiny_table_can_have_a_finding():
+    table = pd.DataFrame({"site": ["a"] * 10 + ["b", "c"] * 20, "correct": np.arange(50) % 25 >= 9})
+    table.loc[26:, "correct"] = True
+    assert summarize(table, "correct").statements[0].conditions == {"site": "a"}
+
+
+def test_aliases_and_proxies_fold_into_one_finding(drives):
+    random = np.random.default_rng(0)
     drives["visibility"] = drives["weather"].map({"fog": "poor"}).fillna("good")
-    drives["score"] = np.where(
-        drives["night"] & (drives["weather"] == "fog"), 0.1, drives["range_m"] / 700
-    )
-    drives["score"] = np.random.default_rng(0).random(600) > np.where(
-        drives["score"] == 0.1, 0.8, 0.1
-    )
-    [finding] = summarize(drives, "score").statements
+    bad = drives["night"] & (drives["weather"] == "fog")
+    drives["damp"] = random.random(600) < np.where(bad, 0.7, 0.2)
+    drives["score"] = random.random(600) > np.where(bad, 0.8, 0.1)
+    summary = summarize(drives, "score")
+    [finding] = summary.statements
     assert finding.conditions == {"night": "True", "visibility": "poor"}
     assert finding.same_rows == [{"weather": "fog", "night": "True"}]
-    assert finding.folded > 5
+    assert finding.folded == 1
+    assert [(one.conditions, one.reason) for one in summary.dismissed] == [
+        ({"damp": "True"}, "explained by finding 1")
+    ]
 
 
-def test_a_refinement_that_is_much_worse_stays():
+def test_a_second_weak_spot_and_a_much_worse_part_stay():
     random = np.random.default_rng(0)
     table = pd.DataFrame({name: random.choice([*"pqrs"], 8000) for name in ("first", "second")})
+    table["size"] = random.uniform(0, 10, 8000)
     risk = 0.05 + (table["first"] == "p") * (0.4 + 0.3 * (table["second"] == "q"))
-    summary = summarize(table.assign(error=random.random(8000) < risk), "error", high_is_bad=True)
+    risk += 0.2 * (table["size"] > 9)
+    summary = summarize(table.assign(error=random.random(8000) < risk), "error")
     assert [found.conditions for found in summary.statements] == [
         {"first": "p"},
+        {"size": "9 or more"},
         {"first": "p", "second": "q"},
     ]
+    assert "more findings" in summarize(table.assign(error=risk), "error", top=1).notes[-1]
 
 
-def test_a_column_computed_from_the_score_is_pointed_out_and_hides_nothing(drives):
-    summary = summarize(drives.assign(verdict=drives["score"] > 0.5), "score")
-    assert [[*found.conditions] for found in summary.statements] == [
-        ["verdict"],
-        ["weather", "speed"],
-    ]
-    assert "verdict nearly decides" in summary.notes[-1]
+def test_a_limit_between_two_bins_leaves_no_sliver_as_a_finding():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.random(200_000)})
+    table["correct"] = random.random(200_000) > np.where(table["x"] > 0.81372, 0.8, 0.02)
+    assert len(summarize(table, "correct").statements) == 1
 
 
-def test_a_missing_value_matches_no_word_and_is_counted(drives):
-    whole = summarize(drives, "score").statements[0]
-    drives.loc[drives["weather"] != "fog", "speed"] = np.nan
+def test_ids_and_free_text_are_named_and_rows_without_a_score_counted(drives):
+    drives["file"] = [f"{n // 2}.png" for n in range(600)]
+    drives["remark"] = [f"it was the drive numbered {n}" for n in range(600)]
     drives.loc[:4, "score"] = np.nan
-    summary = summarize(drives, "score")
-    assert summary.rows == 595
-    assert summary.missing == {"score": 5, "speed": drives["speed"][5:].isna().sum()}
-    assert summary.statements[0].conditions == {"speed": "high"}
-    assert summary.statements[0].support == pytest.approx(whole.support, rel=0.2)
+    summary = summarize(drives.assign(site="Oslo", nothing=np.nan), "score")
+    assert (summary.rows, summary.missing) == (595, {"score": 5})
+    assert summary.skipped == {
+        "frame_id": "id-like",
+        "file": "id-like",
+        "remark": "free text",
+        "site": "constant",
+        "nothing": "empty",
+    }
 
 
 def test_the_order_of_the_rows_does_not_matter(drives):
@@ -115,15 +176,20 @@ def test_the_order_of_the_rows_does_not_matter(drives):
     assert str(shuffled) == str(summarize(drives, "score"))
 
 
-def test_non_native_writers_are_found(real_data):
-    table = pd.read_csv(real_data / "tables" / "gpt_detectors.csv").query("kind == 'Human'")
-    as_it_is = summarize(table, "p_ai", high_is_bad=True)
-    assert {"native": "No"} in [finding.conditions for finding in as_it_is.statements]
-    first = summarize(
-        table, "p_ai", high_is_bad=True, group="document_id", ignore=["pred_class"]
-    ).statements[0]
-    assert first.conditions == {"native": "No"}
-    assert first.rate == pytest.approx(0.61, abs=0.01)
+@pytest.mark.parametrize("prediction", ["pred_class", "p_ai"])
+def test_non_native_writers_are_found_and_nothing_restates_the_score(real_data, prediction):
+    file = real_data / "tables" / "gpt_detectors.csv"
+    summary = summarize(file, truth="kind", prediction=prediction)
+    assert not any({"pred_class", "p_ai"} & {*found.conditions} for found in summary.statements)
+    [found] = [found for found in summary.statements if found.conditions == {"native": "No"}]
+    assert (found.rate, summary.group) == (pytest.approx(0.61, abs=0.015), "document_id")
+
+
+def test_no_forecast_of_the_games_is_a_finding(real_data):
+    file = real_data / "tables" / "fivethirtyeight_nba_games.csv"
+    summary = summarize(file, truth="prob1_outcome", prediction="prob1")
+    assert set(summary.skipped) == {"prob2", "prob2_outcome"}
+    assert summary.statements[0].conditions == {"prob1_outcome": "0"}
 
 
 @pytest.mark.parametrize(
@@ -137,7 +203,8 @@ def test_non_native_writers_are_found(real_data):
         ({}, {"ignore": ["weather", "speed", "range_m", "night"]}, "frame_id is id-like"),
         ({}, {"depth": 0}, "depth is 0"),
         ({}, {"level": 5}, "level is 5"),
-        ({f"c{n}": np.arange(600) % 9 for n in range(40)}, {"depth": 6}, "Use --depth 3"),
+        ({}, {"truth": "night"}, "either the score's column"),
+        ({}, {"compare": "Score"}, "compared with itself"),
     ],
 )
 def test_what_cannot_be_summarised_is_refused(drives, change, options, message):

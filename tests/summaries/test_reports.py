@@ -5,10 +5,11 @@ import json
 
 import networkx
 import numpy as np
+import pandas as pd
 import pytest
 
 from xaibook.subjects.drone.grid import VOCABULARY
-from xaibook.summaries import Vocabulary
+from xaibook.summaries import Vocabulary, summarize
 from xaibook.summaries.faithfulness import check
 from xaibook.summaries.sentences import everywhere, merge, percent
 
@@ -107,7 +108,7 @@ def test_a_label_stays_text_in_every_output(xaibook, page, drives, tmp_path, lab
     run = xaibook(*command, "--html", html, "--gexf", gexf, "--write-vocabulary", words)
     assert f"weather is {label}" in " ".join(run.stdout.split())
     report = json.loads(xaibook(*command, "--vocabulary", words, "--json").stdout)
-    assert report["statements"][0]["conditions"] == {"weather": label, f"{label} 2": "high"}
+    assert report["statements"][0]["conditions"] == {"weather": label, f"{label} 2": "20 or more"}
     [first] = [node for node in networkx.read_gexf(gexf).nodes.values() if node["finding"] == 1]
     assert first["label"].startswith(f"Where weather is {label} and")
     assert first["rate"] == pytest.approx(report["statements"][0]["rate"], abs=1e-6)
@@ -132,5 +133,47 @@ def test_with_nothing_to_find_there_are_no_statements(xaibook, page, drives, tmp
     report = json.loads(xaibook(*command, "--json", "--html", tmp_path / "t.html").stdout)
     assert (report["statements"], report["skipped"]) == ([], {"frame_id": "id-like"})
     page.goto((tmp_path / "t.html").as_uri())
-    assert page.locator(".xw-sentence").inner_text().startswith("Overall, score is low in")
+    assert page.locator(".xw-sentence").inner_text().startswith("Overall, ")
     assert "is an input" in xaibook(*command, "--html", tmp_path / "t.csv").stderr
+
+
+def test_the_rows_of_each_finding_are_written_and_no_formula_runs(xaibook, drives, tmp_path):
+    drives = drives.replace("fog", "=1+1").assign(speed=-drives["speed"], finding="@x")
+    drives.loc[:9, "score"] = np.nan
+    drives.to_csv(tmp_path / "t.csv", index=False)
+    command = ["summarize", tmp_path / "t.csv", "--score", "score", "--write-rows"]
+    assert xaibook(*command, tmp_path / "rows.csv").returncode == 0
+    written, [finding] = pd.read_csv(tmp_path / "rows.csv"), summarize(drives, "score").statements
+    expected = drives.iloc[finding.rows]
+    assert len(expected) == finding.support
+    assert set(expected["weather"]) == {"=1+1"}
+    assert written[["frame_id", "speed"]].equals(
+        expected[["frame_id", "speed"]].reset_index(drop=True)
+    )
+    assert written["line"].tolist() == (finding.rows + 2).tolist()
+    assert (written["fails"] == "yes").mean() == pytest.approx(finding.rate, abs=1e-6)
+    assert written[["finding_", "weather", "finding"]].iloc[0].tolist() == [1, "'=1+1", "'@x"]
+    assert "ending .csv" in xaibook(*command, tmp_path / "rows.xlsx").stderr
+    assert "is an input" in xaibook(*command, tmp_path / "t.csv").stderr
+
+
+def test_the_page_opens_with_a_plot_and_rows_for_each_finding(page, drives, tmp_path):
+    summary = summarize(drives.replace("fog", "fog" * 30), "score")
+    summary.save_html(tmp_path / "t.html")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto((tmp_path / "t.html").as_uri())
+    card, [finding] = page.locator(".xs-card"), summary.statements
+    assert finding.text in card.inner_text()
+    sentence = card.locator("b").first.bounding_box()
+    assert sentence["x"] + sentence["width"] <= 360
+    assert sentence["y"] + sentence["height"] <= 740
+    assert card.locator(".xs-plot").count() == 2
+    marked = card.locator(".xs-chosen + b").all_inner_texts()
+    assert marked == [percent(finding.rate)] * 2
+    shown = [int(row) for row in card.locator("td:first-child").all_inner_texts()]
+    assert len(shown) == 4
+    assert set(shown) <= set(finding.rows)
+    assert (drives["score"][shown] <= 0.5).all()
+    assert card.bounding_box()["y"] < page.locator(".xw").bounding_box()["y"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert not page.faults

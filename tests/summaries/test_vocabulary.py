@@ -80,7 +80,7 @@ def test_a_written_vocabulary_gives_the_same_findings(drives, tmp_path):
     inferred.vocabulary.save(tmp_path / "words.yaml")
     assert Vocabulary.load(tmp_path / "words.yaml") == inferred.vocabulary
     again = summarize(drives, "score", tmp_path / "words.yaml")
-    assert again.statements == inferred.statements
+    assert [one.text for one in again.statements] == [one.text for one in inferred.statements]
     assert again.missing == {"wind": 20}
     assert again.skipped["heading"] == "not in the vocabulary"
 

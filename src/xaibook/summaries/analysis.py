@@ -12,19 +12,10 @@ import numpy as np
 from xaibook.core.text import listing, printable
 from xaibook.summaries import measures
 from xaibook.summaries.features import Aim, Labels, Part
-from xaibook.summaries.search import (
-    Condition,
-    Found,
-    Region,
-    Search,
-    Slice,
-    beyond,
-    narrowed,
-    odds_ratio,
-    without,
-)
+from xaibook.summaries.search import Found, Search
 from xaibook.summaries.sentences import percent
 from xaibook.summaries.significance import rate_interval, z_score
+from xaibook.summaries.slices import Condition, Region, Slice, beyond, narrowed, odds_ratio, without
 from xaibook.summaries.summary import Dismissed, Finding
 
 _SAME = 0.97
@@ -95,7 +86,8 @@ class Analysis:
         ]
 
     def _finding(self, found: Found, folded: int) -> Finding:
-        part, groups = narrowed(self.whole, found.conditions), self.search.groups
+        part = narrowed(self.whole, found.conditions)
+        groupings = self.search.groupings_for(found.conditions)
         (support, failed), (rows, failures) = part.counts, self.whole.counts
         truths = measures.truth(np.minimum(part.weights, part.outcomes).sum() / support)
         simplicity = 1 - len(found.conditions) / max(len(self._order), len(found.conditions), 1)
@@ -115,9 +107,7 @@ class Analysis:
             text=self.sentence(found.conditions, part),
             conditions=self.words(found.conditions),
             support=round(support, 2),
-            interval=rate_interval(
-                part, groups and groups.codes if self._spans_groups(found) else None
-            ),
+            interval=rate_interval(part, groupings[0].codes if groupings else None),
             p_value=float(f"{math.exp(-found.surplus):.3g}"),
             folded=folded,
             same_rows=[self.words(twin) for twin in self.twins(found.conditions)],
@@ -125,9 +115,6 @@ class Analysis:
             rows=self.places[part.rows[part.weights >= 0.5]],
             **numbers,
         )
-
-    def _spans_groups(self, found: Found) -> bool:
-        return all(feature is not self.search.own_labels for feature, _ in found.conditions)
 
     @cached_property
     def _twins(self) -> dict[Slice, list[Slice]]:
@@ -168,28 +155,29 @@ class Analysis:
             return "no worse than before" if search.paired else "no worse than the rest"
         if part.counts[0] < search.min_support:
             return f"too few {self.noun}"
-        if not search.passes(search.surplus(region, conditions, False)):
+        if not search.is_significant(region, conditions, by_groups=False):
             return _CHANCE
         shared = [narrowed(part, found.conditions).counts[1] for found in self.found]
-        if any(shared) and not search.passes(search.surplus(Region(self._rest), conditions, False)):
+        if any(shared) and not search.is_significant(Region(self._rest), conditions, False):
             return f"explained by finding {np.argmax(shared) + 1}"
-        if search.groups and not search.passes(search.surplus(region, conditions)):
-            count = len(np.unique(search.groups.codes[part.rows]))
-            cause = "too few groups" if count < 10 else "its groups differ too much"
-            return f"{cause} to tell it from luck ({count:,} by {search.groups.column})"
+        for groups in search.groupings:
+            if not search.passes(search.weigh(region, conditions, [groups])[1]):
+                count = len(np.unique(groups.codes[part.rows]))
+                cause = "too few groups" if count < 10 else "its groups differ too much"
+                return f"{cause} to tell it from luck ({count:,} by {groups.column})"
         if idle := search.idle(region, conditions):
-            return f"it adds nothing that {self.where((idle,), False)}"
-        return "weaker than the findings"
+            return f"“{self.where((idle,), False)}” adds nothing"
+        return "it adds too little to the findings"
 
     @cached_property
     def suspects(self) -> list[tuple[Slice, str]]:
-        """The worst condition of each column that no finding uses, if it looks bad, with a reason."""
-        search = replace(
-            self.search, min_support=min(_FEWEST, self.search.min_support), groups=None
-        )
+        """Each unused column's worst condition, if it looks bad, and why it is no finding."""
+        fewest = min(_FEWEST, self.search.min_support)
+        search = replace(self.search, min_support=fewest, groupings=())
         region, slices = Region(search.whole), [found.conditions for found in self.found]
         slices += [twin for conditions in slices for twin in self.twins(conditions)]
         used = {feature.column for conditions in slices for feature, _ in conditions}
+        used |= {groups.column for groups in self.search.groupings}
         firsts = {own.column: own for own in reversed(search.features)}
         features = [
             own for own in search.features if firsts[own.column] is own and own.column not in used
@@ -198,7 +186,7 @@ class Analysis:
         for _, conditions in search.extensions(region, (), features)[:30]:
             part = narrowed(search.whole, conditions)
             if search.paired:
-                bad = search.surplus(region, conditions) + search.cost(conditions) > 7
+                bad = search.weigh(region, conditions, ())[1] + search.cost(conditions) > 7
             else:
                 bad = z_score(*part.counts, *region.whole.counts) > _LOOKS_BAD
                 bad &= odds_ratio(part, region.whole) > 1.5

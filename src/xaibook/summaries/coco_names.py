@@ -94,7 +94,7 @@ def with_true_images(
 def images_not_run(
     truth: Truth, results: Results, boxes: Sequence[Detection], notes: list[str]
 ) -> set[str]:
-    """Those that the results' own list lacks, or else a tail too long to be the detector's fault."""
+    """Those that the results' own list lacks, or a tail too long to be the detector's fault."""
     seen, busy = {box.image_id for box in boxes}, {box.image_id for box in truth.annotations}
     images = [image for image in truth.images if image.id in busy]
     if not seen:

@@ -35,6 +35,8 @@ class Columns:
     """What the columns of one table offer. :func:`read_columns` fills it."""
 
     min_support: float
+    classes: str | None = None
+    """A column whose numbers are known to be classes."""
     features: list[Feature] = field(default_factory=list)
     groupings: list[Groups] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
@@ -121,7 +123,7 @@ class Columns:
             self.notes.append(intake.stand_in_note(column, unknown))
             numbers = np.where(numbers == unknown[0], np.nan, numbers)
         codes, distinct = _factorized(numbers)
-        is_code = whole and (named_as_id(column) or named_as_kind(column))
+        is_code = whole and (column == self.classes or named_as_id(column) or named_as_kind(column))
         if distinct is not None and len(known):
             kind = "label" if is_code else "whole" if whole else "number"
             self._add_grouping(
@@ -173,11 +175,15 @@ def _why_not_labels(texts: Sequence[str]) -> str:
 
 
 def read_columns(
-    table: Table, vocabulary: Vocabulary | None, unused: Collection[str | None], min_support: float
+    table: Table,
+    vocabulary: Vocabulary | None,
+    unused: Collection[str | None],
+    min_support: float,
+    classes: str | None,
 ) -> Columns:
     """Cut each column. With a vocabulary, one that it does not list can still name the groups."""
     given = {table[c].name: w for c, w in (vocabulary.columns if vocabulary else {}).items()}
-    columns, unlisted = Columns(min_support), Columns(min_support)
+    columns, unlisted = Columns(min_support, classes), Columns(min_support)
     listed = [*given, *(column for column in table if column not in given)]
     for column in track([column for column in listed if column not in unused], "Reading columns"):
         if column in given:

@@ -117,7 +117,8 @@ def summarize_outcome(
         raise InputError(f"{group} cannot be both the score and the group.")
     min_support = options.min_support or float(np.clip(len(table) // 20, 5, 20))
     unused = {*outcome.failing, group, *named(table, options.ignore)}
-    columns = read_columns(table, options.vocabulary, unused, min_support)
+    classes = outcome.truth if outcome.has_classes else None
+    columns = read_columns(table, options.vocabulary, unused, min_support, classes)
     if not columns.features and outcome.needs_columns:
         raise nothing_to_describe(table, columns.skipped)
 
@@ -128,17 +129,18 @@ def summarize_outcome(
     )
     features = [own for own in columns.features if own.column not in left_out]
     if group is not None:
-        groups: Groups | None = _named_groups(table, group, columns)
+        groupings = [_named_groups(table, group, columns)]
     else:
         barred = {*left_out, outcome.truth}
-        groupings = [own for own in columns.groupings if own.column not in barred]
-        groups = None if options.group is False else find_groups(groupings, features, outcomes)
+        possible = [own for own in columns.groupings if own.column not in barred]
+        groupings = [] if options.group is False else find_groups(possible, features, outcomes)
+    groups = groupings[0] if groupings else None
     features, own_labels = _set_apart(features, groups)
 
     search = Search(
         features,
         outcomes,
-        groups,
+        groupings,
         own_labels,
         options.depth or 3,
         min_support,
@@ -171,7 +173,7 @@ def summarize_outcome(
     skipped = {
         c: why
         for c, why in (columns.skipped | left_out).items()
-        if not groups or c != groups.column
+        if all(c != own.column for own in groupings)
     }
     missing: Mapping[str, int] = {outcome.score: len(source) - len(table)} | columns.missing
     return Summary(

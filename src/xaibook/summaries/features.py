@@ -221,9 +221,7 @@ class Ranges(Feature):
         starts, roughness = _roundest(marks[:-1], marks[1:], kind)
         firsts, kept = np.unique(np.searchsorted(ordered, starts), return_index=True)
         starts, roughness = starts[kept], roughness[kept]
-        codes = np.searchsorted(starts, values, "right").astype(np.int32)
-        if len(ordered) < len(values):
-            codes[np.isnan(values)] = len(starts) + 1
+        codes = scan.bin_of(np.require(values, float, "CW"), starts)
         extremes = ordered[np.r_[0, firsts]], ordered[np.r_[firsts - 1, -1]]
         return cls(
             column, name, codes, np.r_[-np.inf, starts], np.r_[0, roughness], *extremes, kind, unit

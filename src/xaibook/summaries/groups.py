@@ -7,6 +7,7 @@ their luck, while rows with neighbouring values are not. That tells a patient's 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -52,6 +53,10 @@ class Groups:
         values = values.astype(float, copy=False)
         return intraclass(self.sizes, np.bincount(self.codes, values), values @ values)
 
+    def lies_within(self, other: "Groups") -> bool:
+        """Whether the rows of each group share one of the other's."""
+        return self.likeness(other.codes) > _FIXED
+
     def design_effect(self, outcomes: np.ndarray) -> float:
         """How many rows are worth one independent row, for a column that is fixed in a group."""
         return 1 + (self.typical_size - 1) * self.likeness(outcomes)
@@ -70,49 +75,60 @@ class Groups:
         if kept.mean() <= noise * (1 + 4 * np.sqrt(3 / len(steps))) + 1e-9:
             return 0.0
         likeness = intraclass(sizes, sums, values @ values)
-        rough = (steps.mean() - noise) / (2 * weights.mean()) / values.var()
+        # Weighted, since the noise is not the same in the sparse ends of a measurement.
+        rough = (weights @ steps - noise * weights.sum()) / (2 * weights @ weights) / values.var()
         return likeness if rough > likeness * (0.1 if self.kind == "label" else 0.5) else 0.0
 
 
 def find_groups(
     candidates: Sequence[Groups], features: Sequence[Feature], outcomes: np.ndarray
-) -> Groups | None:
-    """The column whose groups matter most to the tests, if any has groups."""
-    effects = {own: own.design_effect(outcomes) for own in candidates}
-    worth = [own for own in candidates if effects[own] > 1.1 or len(outcomes) < _LARGE]
-    examined = sorted(worth, key=lambda own: -round(effects[own], 6))[:_EXAMINED]
+) -> list[Groups]:
+    """The groups that matter most to the tests, if any, and then any that cross them.
+
+    Speakers and the sentences that each of them reads are crossed.
+    """
+    effects = {own.column: own.design_effect(outcomes) for own in candidates}
+    worth = [own for own in candidates if effects[own.column] > 1.1 or len(outcomes) < _LARGE]
+    examined = sorted(worth, key=lambda own: -round(effects[own.column], 6))[:_EXAMINED]
     examined.sort(key=lambda own: (-len(own.sizes), own.unlike_an_id, candidates.index(own)))
     columns = {feature.column: feature for feature in reversed(features)}
     found: dict[Groups, float] = {}
     for own in examined:
-        count, effect = len(own.sizes), effects[own]
-        finer = [other for other in found if other.likeness(own.codes) > _FIXED]
-        # A class's number beside its name says nothing. A measurement for each group does.
-        aliases = {
-            other.column
-            for other in candidates
-            if len(other.sizes) == count
-            and (other is own or other.kind != "number" or own.kind == "number")
-            and own.likeness(other.codes) > _FIXED
-        }
+        count, effect, aliases = len(own.sizes), effects[own.column], _aliases(own, candidates)
+        finer = [other for other in found if other.lies_within(own)]
+        if any(len(f.sizes) < 1.3 * count and f.unlike_an_id <= own.unlike_an_id for f in finer):
+            continue
         likeness = [own.own_likeness(f.codes) for c, f in columns.items() if c not in aliases]
         most = max(likeness, default=0)
-        if (
-            finer
-            and finer[-1].unlike_an_id <= own.unlike_an_id
-            and len(finer[-1].sizes) < 1.3 * count
-        ):
-            continue
+        firm = most > _FIXED
         # Clips gather images, and have something of their own. Ages only gather patients.
-        if finer and most <= _FIXED and (own.kind != "label" or effect < 1.5 * effects[finer[0]]):
+        if finer and not firm and (own.kind != "label" or effect < 1.5 * effects[finer[0].column]):
             continue
         alike = count >= _SOME_GROUPS and most > 0.1 and effect > 1.2
+        alike = alike and (own.kind == "label" or own.own_likeness(outcomes) > 0)
         uneven = count >= _MANY_GROUPS and own.own_likeness(outcomes, spared=0.1) > 0
-        if most > _FIXED or (own.kind != "number" and (alike or uneven)):
-            found[own if most > _FIXED else replace(own, firm=False)] = effect * (
-                0.05 + sum(likeness)
-            )
-            effects[[*found][-1]] = effect
-    return max(
-        found, key=lambda own: (len(own.sizes) >= _MANY_GROUPS, own.firm, found[own]), default=None
+        if firm or (own.kind != "number" and (alike or uneven)):
+            found[replace(own, firm=firm)] = effect * (0.05 + sum(likeness))
+    ranked = sorted(
+        found, key=lambda own: (len(own.sizes) < _MANY_GROUPS, not own.firm, -found[own])
     )
+    crossed = (
+        own
+        for own in ranked[1:]
+        if own.firm
+        and len(own.sizes) >= _MANY_GROUPS
+        and effects[own.column] > 1.2
+        and not (own.lies_within(ranked[0]) or ranked[0].lies_within(own))
+    )
+    return [*ranked[:1], *islice(crossed, 1)]
+
+
+def _aliases(groups: Groups, candidates: Sequence[Groups]) -> set[str]:
+    """The columns that only spell the groups, as a class's number does. A measurement does more."""
+    return {
+        other.column
+        for other in candidates
+        if len(other.sizes) == len(groups.sizes)
+        and (other.kind != "number" or groups.kind == "number")
+        and groups.lies_within(other)
+    }

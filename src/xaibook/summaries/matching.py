@@ -80,6 +80,7 @@ def _covered(
     """The IoU, or for a crowd the share of the detection that lies in it."""
     if not crowds.any():
         return fits
-    areas = [(boxes[:, 2:] - boxes[:, :2]).clip(0).prod(axis=1) for boxes in (found, true)]
-    shared = fits * np.add.outer(*areas) / (1 + fits)
-    return np.where(crowds, shared / areas[0].clip(1e-12)[:, None], fits)
+    a, b = found[:, None], true[None]
+    shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0)
+    area = (a[..., 2:] - a[..., :2]).clip(0).prod(axis=-1)
+    return np.where(crowds, shared.prod(axis=-1) / area.clip(1e-12), fits)

@@ -7,7 +7,7 @@ import numpy as np
 from xaibook.summaries.analysis import Analysis
 from xaibook.summaries.graph import Cell, with_ancestors
 from xaibook.summaries.lattice import parents
-from xaibook.summaries.search import Condition, Region, narrowed
+from xaibook.summaries.slices import Condition, Region, narrowed
 
 _NODES, _NODES_TIMES_ROWS, _COLUMNS = 1000, 2 * 10**7, 8
 

@@ -256,9 +256,11 @@ class Summary(Report):
         footing = f"The {noun} are taken as independent."
         if self.group:
             seen = "" if self._group_was_named else ", as the data show"
+            groupings = self._analysis.search.groupings
+            counts = [f"{len(own.sizes):,} groups by {own.column}" for own in groupings]
             footing = (
-                f"The {noun} come in {self.groups:,} groups by {self.group}{seen}. The tests allow "
-                "for that, so that a few unlucky groups do not make a finding."
+                f"The {noun} come in {listing(counts)}{seen}. The tests allow for that, so that a "
+                "few unlucky groups do not make a finding."
             )
         odds = math.floor(1 / self.level + 1e-9)
         texts.append(

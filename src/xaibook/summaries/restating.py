@@ -84,7 +84,9 @@ def _decided(feature: Feature, whole: Part) -> float:
     if isinstance(feature, Labels) and feature.size > 20:  # Only whether there is a label.
         support, failed = (np.array([own[:-1].sum(), own[-1]]) for own in (support, failed))
     total, failures = whole.counts
-    return float(1 - np.minimum(failed, support - failed).sum() / min(failures, total - failures))
+    errors = np.sort(np.minimum(failed, support - failed)) / min(failures, total - failures)
+    # A sharp limit at each end may fall in the middle of a bin.
+    return float(1 - errors.sum() + min(errors[-2:].sum(), 0.1) * (feature.size > 20))
 
 
 def _numbers(table: Table, column: str, shared: dict[str, float]) -> np.ndarray:

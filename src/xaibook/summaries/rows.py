@@ -7,7 +7,7 @@ import pandas as pd
 
 from xaibook.core.table import Table
 from xaibook.summaries.analysis import Analysis
-from xaibook.summaries.search import narrowed
+from xaibook.summaries.slices import narrowed
 
 _FORMULA = r"^(?![-+]?[0-9.,]+(?:[eE][-+]?[0-9]+)?%?$|-$)(?=[-=+@\t\r])"
 

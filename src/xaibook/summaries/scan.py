@@ -10,8 +10,25 @@ import math
 import numba
 import numpy as np
 
+BREVITY = 0.9
+"""In a ranking, a slice keeps this share of its evidence for each further thing that it says."""
 
-@numba.njit(cache=True, nogil=True)
+
+@numba.njit(cache=True)
+def bin_of(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """``np.searchsorted(starts, values, "right")``, for under 512 starts. NaN gets one more."""
+    padded, codes = np.empty(512), np.empty(len(values), np.int32)
+    for at in range(512):
+        padded[at] = starts[at] if at < len(starts) else np.nan
+    for row in range(len(values)):
+        value, at = values[row], 0
+        for power in range(8, -1, -1):
+            at += (padded[at + (1 << power) - 1] <= value) << power
+        codes[row] = at if value == value else len(starts) + 1
+    return codes
+
+
+@numba.njit(cache=True)
 def histogram(
     codes: np.ndarray, size: int, rows: np.ndarray, weights: np.ndarray, failing: np.ndarray
 ) -> np.ndarray:
@@ -65,7 +82,8 @@ def worst_run(
     """The best score, its run's start and stop, and whether the slice is outside that run.
 
     The last bin holds the missing values, and an empty run stands for it. A slice must be worse
-    than the histogram as a whole, and so must the bins at both limits of a band.
+    than the histogram as a whole, and so must the bins at both limits of a band. Outside a
+    band, each side needs ``min_support``.
     """
     bins, rate = len(sums) - 1, failures / total
     support, failed, bad = np.empty(bins + 2), np.empty(bins + 2), np.empty(bins + 2, np.intp)
@@ -91,14 +109,18 @@ def worst_run(
                     stop = bad[last] if last < count else bins - 1
                 n, k = support[stop] - support[start], failed[stop] - failed[start]
                 if shape == 3:
-                    n, k = (support[bins] - n if start < stop else 0), failed[bins] - k
+                    sides = min(support[start], support[bins] - support[stop])
+                    n, k = (
+                        (start < stop and sides >= min_support) * (support[bins] - n),
+                        failed[bins] - k,
+                    )
                 elif start == stop:
                     n, k = sums[bins, 0], sums[bins, 1]
                 # Pearson's statistic is never below half of G, and needs no logarithm.
                 bound = scale * (k - rate * n) ** 2 * total
                 hopeless = bound <= (best + cost) * n * (total - n) * rate * (1 - rate)
                 if n >= min_support and k > own_rate * n + 1e-9 and not hopeless:
-                    score = scale * half_g(n, k, total, failures) - cost
+                    score = scale * BREVITY ** (shape == 3) * half_g(n, k, total, failures) - cost
                     if score > best:
                         best, found = score, (start, stop, shape == 3)
     return best, found[0], found[1], found[2]

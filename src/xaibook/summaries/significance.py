@@ -3,6 +3,8 @@
 Each test gives a z-score. With groups, it is never higher than for independent rows.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import log_ndtr, stdtr
 
@@ -94,14 +96,14 @@ def outlier_z(inside: Part, whole: Part, groups: np.ndarray) -> float:
     return z_score(*inside.counts, *whole.counts) / float(np.sqrt(max(effect, 1)))
 
 
-def paired_z(inside: Part, groups: np.ndarray | None) -> float:
+def paired_z(inside: Part, groupings: Sequence[np.ndarray]) -> float:
     """McNemar's test, by the G statistic. An outcome is 1 if it got worse, 0 if better, else ½."""
     change = inside.weights * (2 * inside.outcomes - 1)
     changed = float(np.abs(change).sum())
     z = z_score(changed, (changed + change.sum()) / 2, NO_END, NO_END / 2)
-    if groups is None or not z:
-        return z
-    return min(z, _sandwich(*_by_group(groups, inside, change, inside.weights)))
+    for groups in groupings if z else ():
+        z = min(z, _sandwich(*_by_group(groups, inside, change, inside.weights)))
+    return z
 
 
 def rate_interval(part: Part, groups: np.ndarray | None) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from xaibook.summaries.discretize import Unusable
 from xaibook.summaries.features import Labels, Ranges
 from xaibook.summaries.intake import words_and_values
 from xaibook.summaries.membership import Attribute, Categorical, Numeric
-from xaibook.summaries.search import Condition
+from xaibook.summaries.slices import Condition
 from xaibook.summaries.vocabulary import Vocabulary
 
 
