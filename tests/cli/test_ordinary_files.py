@@ -207,11 +207,14 @@ def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path, monkeypatch)
         summaries.summarize(tmp_path / "t.csv", "correct")
 
 
-def test_too_many_columns_are_refused_before_they_are_all_read():
+@pytest.mark.full
+def test_a_very_wide_table_is_summarised():
     random = np.random.default_rng(0)
-    table = pd.DataFrame(random.random((1000, 1998))).assign(correct=random.random(1000) < 0.8)
+    table = pd.DataFrame(random.random((1000, 1998)))
+    table["correct"] = random.random(1000) < np.where(table[1234] < 0.2, 0.3, 0.9)
+    assert first(table)[1].keys() == {"1234"}
     with pytest.raises(InputError, match=r"Too many statements: 4\d\d columns"):
-        summaries.summarize(table, "correct")
+        summaries.protoforms(table, "correct", depth=2)
 
 
 def test_escape_characters_in_a_name_are_shown_as_text(xaibook, tmp_path):
