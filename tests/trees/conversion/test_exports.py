@@ -27,6 +27,7 @@ CAMERA, SECOND, VECTOR = "visual_observation_0", "visual_observation_1", "vector
         ("discrete1vis0vec_2_3action_v1_0", [CAMERA], (2, 3), 0),
     ],
 )
+@pytest.mark.full
 def test_unitys_samples_convert(converted, name, inputs, branches, continuous):
     if not (path := SAMPLES / f"{name}.onnx").exists():
         pytest.skip(f"needs {path}: see docs/convert.md")
@@ -35,6 +36,7 @@ def test_unitys_samples_convert(converted, name, inputs, branches, continuous):
     assert (policy.branches, policy.continuous) == (branches, continuous)
 
 
+@pytest.mark.full
 def test_every_stored_agent_converts(converted):
     paths = sorted(project_folder().glob("results/arena-*/*/policy.onnx"))
     assert paths
