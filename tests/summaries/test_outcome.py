@@ -53,7 +53,7 @@ def only_night(summary, left_out=()):
 def test_the_name_says_which_end_is_bad_and_so_does_the_first_line(name, values, reading):
     summary = summarize(BASE.assign(**{name: values}), name)
     only_night(summary)
-    assert str(summary).startswith(f"Failure: {reading}")
+    assert str(summary).startswith(f"Failure means that {reading}")
 
 
 def test_where_the_name_does_not_say_the_user_is_asked(xaibook, tmp_path):

@@ -88,7 +88,7 @@ class _Run:
 
     def alarms(self, least: float) -> pd.DataFrame:
         places = np.flatnonzero(self.matches.counted & (self.scores >= least))
-        table = self._table([self.detections[place] for place in places])
+        table = self._table([self.detections[place] for place in places.tolist()])
         return (table.drop(columns="category") if self.any_class else table).assign(
             confidence=self.scores[places], false_alarm=~np.isin(places, self.matches.detection)
         )

@@ -38,7 +38,7 @@ def from_numbers(column: str, numbers: np.ndarray) -> np.ndarray | None:
         return None
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     if named & DAYS and 30_000 <= low <= high <= 60_000:
-        return np.round((numbers - 25_569) * DAY)
+        return np.asarray(np.round((numbers - 25_569) * DAY))
     if 19_000_101 <= low <= high <= 21_001_231:
         moments = pd.to_datetime(pd.Series(numbers), format="%Y%m%d", errors="coerce")
         return seconds(moments) if moments.count() == np.isfinite(numbers).sum() else None

@@ -172,12 +172,12 @@ class Words(Feature):
         return np.vstack([np.column_stack([degrees.sum(axis=1), degrees @ part.outcomes]), [0, 0]])
 
     def degrees(self, bins: Bins, rows: np.ndarray) -> np.ndarray:
-        return self.memberships[bins[0]].take(rows)
+        return np.asarray(self.memberships[bins[0]].take(rows))
 
     def worst(self, sums: np.ndarray, aim: Aim) -> tuple[float, Bins]:
         gains = [
-            scan.half_g(*own, aim.total, aim.failures) if own[0] >= aim.min_support else 0
-            for own in sums
+            scan.half_g(n, k, aim.total, aim.failures) if n >= aim.min_support else 0
+            for n, k in sums
         ]
         at = int(np.argmax(gains))
         return aim.scale * gains[at] - self.cost((at,)) if gains[at] else -np.inf, (at,)
@@ -221,7 +221,7 @@ class Ranges(Feature):
         starts, roughness = _roundest(marks[:-1], marks[1:], kind)
         firsts, kept = np.unique(np.searchsorted(ordered, starts), return_index=True)
         starts, roughness = starts[kept], roughness[kept]
-        codes = scan.bin_of(np.require(values, float, "CW"), starts)
+        codes = scan.bin_of(np.require(values, float, ["C", "W"]), starts)
         extremes = ordered[np.r_[0, firsts]], ordered[np.r_[firsts - 1, -1]]
         return cls(
             column, name, codes, np.r_[-np.inf, starts], np.r_[0, roughness], *extremes, kind, unit
@@ -302,7 +302,7 @@ def _marks(ordered: np.ndarray) -> np.ndarray:
     count, bins = len(ordered), np.clip(len(ordered) // 25, 20, _MAX_BINS)
     changes = np.flatnonzero(ordered[1:] != ordered[:-1])
     if len(changes) < min(2 * bins, _MAX_BINS):
-        return ordered[np.r_[changes, -1]]
+        return np.asarray(ordered[np.r_[changes, -1]])
     tail = (count / bins * 0.6 ** np.arange(1, 30)).astype(int)
     tail = tail[tail >= 5]
     places = np.r_[np.linspace(0, count - 1, bins + 1).astype(int), tail, count - 1 - tail]

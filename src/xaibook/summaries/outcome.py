@@ -125,7 +125,7 @@ def _direction(column: str, scores: np.ndarray, guess: bool) -> tuple[bool, str]
         )
     if bool(high or low) and bool(high) != bool(names & _NEGATIONS):
         return True, "By its name, high is bad."
-    return False, "" if high or low else "Low is taken to be bad."
+    return False, "" if high or low or names & _LIKELY_LOW else "Low is taken to be bad."
 
 
 def _failing(words: Numeric, scores: list[np.ndarray], high: bool) -> tuple[str, list[np.ndarray]]:

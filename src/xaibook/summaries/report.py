@@ -171,7 +171,11 @@ class Summary(Report):
         graph = neighbours(self._analysis)
         slices = (tuple(graph.conditions[place] for place in cell) for cell in graph.cells)
         labels = (f"Where {self._analysis.where(s, False)}" if s else "Everywhere" for s in slices)
-        numbers = {"finding": graph.ranks, "support": graph.support, "rate": graph.rates}
+        numbers: dict[str, Any] = {
+            "finding": graph.ranks,
+            "support": graph.support,
+            "rate": graph.rates,
+        }
         save_gexf(path, dict(zip(graph.cells, labels, strict=True)), numbers)
 
     def widget(self) -> "StatementGraph":
@@ -211,7 +215,7 @@ class Summary(Report):
     ) -> Iterator[Section | tuple[Analysis, list[tuple[str, str]], Table, list[str]]]:
         """Paragraphs, and between them the arguments for :func:`cards`."""
         analysis, outcome = self._analysis, self._outcome
-        reading = f"{outcome.label}: {self.failure}. {outcome.reason}".strip()
+        reading = f"{outcome.label} means that {self.failure}. {outcome.reason}".strip()
         if self.compare:
             reading += f" The new model is {self.score}, and the old one {self.compare}."
         yield Section(f"{reading} {analysis.sentence((), analysis.whole, against=False)}")

@@ -60,14 +60,14 @@ def restating(
         }
         pairs = [(outcome.truth, score)] if outcome.truth else _pairs(values, failing[rows])
         for truth, prediction in pairs:
-            reason = f"restating the score, beside {truth}"
+            reason = f"restating the score together with {truth}"
             true, guess = (_numbers(part, column, shared) for column in (truth, prediction))
             if outcome.has_classes or (not outcome.truth and _are_classes(true, guess)):
                 labels = part[prediction].labels()
                 echoes = _echoes(values, columns, guess, labels, _implied(true, failing[rows]))
                 reasons |= {column: reason for column in echoes if column != truth}
             else:
-                reasons[truth] = f"restating the score, beside {prediction}"
+                reasons[truth] = f"restating the score together with {prediction}"
             copies = (c for c in values if c != truth and _in_step(values[c], true))
             reasons |= dict.fromkeys(copies, f"restating {truth}")
             reasons[prediction] = reason
@@ -95,7 +95,7 @@ def _numbers(table: Table, column: str, shared: dict[str, float]) -> np.ndarray:
         if (values := table[column].values()).dtype == float:
             return np.asarray(values)
     codes, labels = pd.factorize(table[column].labels().str.lower())
-    return np.array([*(shared.setdefault(x, 1e9 + len(shared)) for x in labels), np.nan])[codes]
+    return np.take([*(shared.setdefault(x, 1e9 + len(shared)) for x in labels), np.nan], codes)
 
 
 def _parts(values: np.ndarray, marked: np.ndarray, either_way: bool = False) -> bool:
@@ -126,7 +126,7 @@ def _in_step(first: np.ndarray, second: np.ndarray) -> bool:
     """Whether one rises, or falls, whenever the other rises."""
     known = ~np.isnan(first + second)
     ranks = [pd.Series(own[known]).rank() for own in (first, second)]
-    return min(own.nunique() for own in ranks) > 1 and abs(np.corrcoef(ranks)[0, 1]) > 0.999
+    return bool(min(own.nunique() for own in ranks) > 1 and abs(np.corrcoef(ranks)[0, 1]) > 0.999)
 
 
 def _pairs(values: Mapping[str, np.ndarray], failing: np.ndarray) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ from xaibook.summaries.slices import (
     Slice,
     beyond,
     narrowed,
+    needed,
     odds_ratio,
     rounded,
     trimmed,
@@ -156,7 +157,7 @@ class Search(Judge):
                 odds_ratio(narrowed(self.whole, child), narrowed(self.whole, parent)) >= _NEW_ODDS
             )
             if worse and odds_ratio(part, region.whole) >= _INNER_ODDS and self.passes(surplus):
-                yield Found(child, surplus, one.priority)
+                yield Found(needed(self.whole, child), surplus, one.priority)
                 return
 
     def run(self, top: int) -> list[Found]:
@@ -170,10 +171,16 @@ class Search(Judge):
                 outer = [*self._outside(region, found), *self._worst_groups(region, found)]
             if not outer + inner:
                 break
-            findings.append(best := max(outer + inner, key=lambda one: one.priority))
+            best = max(outer + inner, key=lambda one: one.priority)
             if best in inner:
                 inner.remove(best)
-            elif len(findings) < top:
+                part = narrowed(self.whole, best.conditions)
+                # That rows which are in two findings fail most of all is no news.
+                shared = [narrowed(part, one.conditions).counts[0] for one in findings]
+                findings += [best] * (sum(n > 0.9 * part.counts[0] for n in shared) < 2)
+                continue
+            findings.append(best)
+            if len(findings) < top:
                 inner += self._inside(rest, best.conditions)
                 outer, rest = None, beyond(rest, best.conditions)
         return findings

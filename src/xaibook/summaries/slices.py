@@ -74,6 +74,13 @@ def trimmed(conditions: Slice, found: Sequence[Slice]) -> Slice:
     return conditions
 
 
+def needed(whole: Part, conditions: Slice) -> Slice:
+    """Without a condition that the others imply."""
+    support = narrowed(whole, conditions).counts[0]
+    shorter = (without(conditions, place) for place in range(len(conditions)))
+    return next((own for own in shorter if narrowed(whole, own).counts[0] == support), conditions)
+
+
 def rounded(region: Region, conditions: Slice, gain: Callable[[float, float], float]) -> Slice:
     """Move each limit to the roundest value that fits about as well, by ``gain`` of the counts."""
     for _ in conditions:

@@ -47,7 +47,7 @@ def _with_word(attribute: Attribute | None, condition: Condition) -> Attribute:
         return replace(known, words=words, period=None)
     assert isinstance(feature, Labels)
     common = np.argsort(-np.bincount(feature.codes), kind="stable")[:100]
-    labels = {
+    labels: dict[str, tuple[str, ...]] = {
         feature.words((at,)): (feature.labels[at],)
         for at in sorted(common)
         if at < feature.size - 1

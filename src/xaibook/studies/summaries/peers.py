@@ -6,7 +6,10 @@ into tenths.
 
 import warnings
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,9 +27,11 @@ def _numeric(columns: pd.DataFrame) -> pd.DataFrame:
     return columns.assign(**days)
 
 
-def _require(package: str) -> None:
+def _peer(package: str) -> Any:
+    """These are no dependencies of ours, since only this study and a benchmark use them."""
     if not find_spec(package):
         raise InputError(f"This needs {package}: pip install --no-deps -r benchmarks/peers.txt")
+    return import_module(package)
 
 
 def error_tree(columns: pd.DataFrame, failing: np.ndarray, seen: np.ndarray) -> First:
@@ -48,19 +53,23 @@ def error_tree(columns: pd.DataFrame, failing: np.ndarray, seen: np.ndarray) -> 
     return paths[:, node], [inputs.columns[tree.tree_.feature[n]].partition("=")[0] for n in above]
 
 
+def _remembered(covered: np.ndarray, seen: np.ndarray, data: pd.DataFrame) -> np.ndarray:
+    return covered if len(data) == len(covered) else covered.compress(seen)
+
+
 def subgroup(columns: pd.DataFrame, failing: np.ndarray, seen: np.ndarray) -> First:
     """pysubgroup's beam search, with the binomial quality, tails and bands, and 3 conditions."""
-    _require("pysubgroup")
-    import pysubgroup as ps
-
+    ps = _peer("pysubgroup")
     data = _numeric(columns).assign(failing=failing)
     data = data.astype(dict.fromkeys(data.select_dtypes("str"), object))
     selectors = ps.create_selectors(data[seen], nbins=10, ignore=["failing"])
     selectors += ps.create_numeric_selectors(data[seen], 10, False, ignore=["failing"])
+    for one in (selectors := list(dict.fromkeys(selectors))):  # The same search, but faster.
+        one.covers = partial(_remembered, one.covers(data), seen)
     task = ps.SubgroupDiscoveryTask(
         data[seen],
         ps.BinaryTarget("failing", True),
-        list(dict.fromkeys(selectors)),
+        selectors,
         ps.StandardQF(0.5),
         result_set_size=1,
         depth=3,
@@ -73,8 +82,6 @@ def subgroup(columns: pd.DataFrame, failing: np.ndarray, seen: np.ndarray) -> Fi
 
 def sliceline(columns: pd.DataFrame, failing: np.ndarray, seen: np.ndarray) -> First:
     """SliceLine, with its paper's α of 0.95, and 2 conditions."""
-    _require("sliceline")
-    from sliceline import Slicefinder
 
     def binned(values: pd.Series) -> np.ndarray:
         many = pd.api.types.is_numeric_dtype(values) and values.nunique() > 20
@@ -83,7 +90,9 @@ def sliceline(columns: pd.DataFrame, failing: np.ndarray, seen: np.ndarray) -> F
         )
 
     inputs = np.column_stack([binned(values) for _, values in _numeric(columns).items()])
-    finder = Slicefinder(alpha=0.95, k=1, max_l=2, min_sup=MIN_SUPPORT, verbose=False)
+    finder = _peer("sliceline").Slicefinder(
+        alpha=0.95, k=1, max_l=2, min_sup=MIN_SUPPORT, verbose=False
+    )
     with warnings.catch_warnings(action="ignore"):
         slices = finder.fit(inputs[seen], failing[seen].astype(float)).top_slices_
     if not len(slices):

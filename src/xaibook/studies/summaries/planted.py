@@ -1,6 +1,7 @@
 """Made-up tables of many shapes and sizes, each with one weak slice or none."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -121,7 +122,7 @@ def planted_table(
     badness = logit(risk) + random.logistic(size=rows)
     failing = badness > (0 if kind == "correct" else np.quantile(badness, 0.75))
     if unit is not None:
-        names = [
+        names: list[Any] = [
             np.arange(count),
             random.integers(10**5, 10**6, count),
             [f"S{n}" for n in range(count)],

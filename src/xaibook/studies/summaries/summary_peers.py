@@ -11,6 +11,8 @@ from xaibook.studies.summaries.planted import SHAPES, Planted, is_planted, plant
 from xaibook.summaries import summarize
 
 METHODS = ("ours", *PEERS)
+_SLOW = ("pysubgroup", "sliceline")
+"""These get a quarter of the tables that have no effect."""
 KINDS = ("clear", "faint", "none")
 
 
@@ -69,7 +71,7 @@ STUDY = Study(
         f"{method}-{kind}-{part}": {"method": method, "kind": kind, "part": part}
         for method in METHODS
         for kind, parts in {"clear": 4, "faint": 1, "none": 4}.items()
-        for part in range(parts)
+        for part in range(1 if kind == "none" and method in _SLOW else parts)
     },
     settings={"tables": 108, "seed": 10**6},
 )

@@ -60,5 +60,5 @@ STUDY = Study(
         for score in SCORES
         for grouping in GROUPINGS
     },
-    settings={"tables": 100, "effects": [1.0, 2.0]},
+    settings={"tables": 60, "effects": [1.0, 2.0]},
 )
