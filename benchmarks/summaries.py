@@ -4,7 +4,6 @@ import contextlib
 import io
 import multiprocessing
 import resource
-import time
 from functools import reduce
 from itertools import pairwise
 
@@ -16,7 +15,7 @@ import numpy as np  # noqa: E402
 import pandas as pd  # noqa: E402
 
 from xaibook.core.timing import median_seconds  # noqa: E402
-from xaibook.summaries import Vocabulary, protoforms, summarize  # noqa: E402
+from xaibook.summaries import Vocabulary, protoforms  # noqa: E402
 from xaibook.summaries.lattice import all_cells  # noqa: E402
 from xaibook.summaries.measures import QUANTIFIERS  # noqa: E402
 from xaibook.summaries.membership import Numeric  # noqa: E402
@@ -106,11 +105,6 @@ def peak_mebibytes() -> float:
     """Of a whole process that makes the large table and scores it."""
     table, vocabulary = make(10**6, [3] * 10)
     protoforms(table, "score", vocabulary, depth=3)
-    start = time.perf_counter()
-    summarize(table, "score")
-    print(
-        f"  summarize, with inferred words and all its tests: {time.perf_counter() - start:.1f} s"
-    )
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 

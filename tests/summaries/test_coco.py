@@ -147,11 +147,18 @@ def test_images_and_classes_are_matched_by_name(read, change):
     assert objects["confidence"].tolist() == [0.9, 0.6, 0, 0.7]
 
 
-def test_a_class_that_the_truth_lacks_is_named_and_a_strange_image_refused(read):
-    results = [box | {"category_name": ["boat", "kite"][box["category_id"] - 1]} for box in RESULTS]
-    objects = read(results=results)
-    assert objects["found"].tolist() == [True, True, False, False]
+def test_a_name_that_the_truth_lacks(read):
+    def with_names(*names):
+        return [box | {"category_name": names[box["category_id"] - 1]} for box in RESULTS]
+
+    kite = box(2, 7, 500, 0, 9, 9, score=1, category_name="kite")
+    objects = read(results=[*with_names("boat", "buoy"), kite])
+    assert objects["found"].tolist() == [True, True, False, True]
     assert "Detections of kite are left out" in objects.attrs["notes"][0]
+    with pytest.raises(InputError, match="has ship, which the ground truth seems to call"):
+        read(results=with_names("ship", "buoy"))
+    with pytest.raises(InputError, match="names some classes, but not 1"):
+        read(results=with_names("", "buoy"))
     results = [box | {"file_name": f"{box['image_id']}.jpg"} for box in RESULTS]
     with pytest.raises(InputError, match=r"names the image 2\.jpg"):
         read(named([1, 2], ["1.jpg", "other.jpg"]), results)

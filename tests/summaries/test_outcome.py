@@ -174,6 +174,8 @@ def test_where_the_new_model_is_worse_and_where_better():
         1 - table[DUSK][["a", "b"]].mean(), abs=1e-6
     )
     assert summary.rate < summary.old_rate
+    broken = (DUSK & table["b"] & ~table["a"]).sum()
+    assert f"Of them, {broken} fail only now" in " ".join(str(summary).split())
 
 
 @pytest.mark.parametrize(

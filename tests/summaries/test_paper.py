@@ -64,12 +64,9 @@ def test_the_cells_are_the_cartesian_product_and_the_kernel_sums_them(seed):
     memberships = random.normal(0, 1, (sum(sizes), rows)).clip(0, 1).astype("f4")
     memberships[:, -1] = 1  # A row that fits every word fills the kernel's lists.
     outcomes = random.normal(0.5, 1, (random.integers(1, 6), rows)).clip(0, 1).astype("f4")
-    for by_product in (False, True):
-        arguments = memberships, outcomes, sizes, depth, by_product
-        for fast, plain in zip(
-            sigma_counts(*arguments), plain_sigma_counts(*arguments), strict=True
-        ):
-            np.testing.assert_allclose(fast, plain, rtol=1e-12)
+    arguments = memberships, outcomes, sizes, depth
+    for fast, plain in zip(sigma_counts(*arguments), plain_sigma_counts(*arguments), strict=True):
+        np.testing.assert_allclose(fast, plain, rtol=1e-12)
 
 
 def test_truth_and_focus_agree_with_fuzzylinguistics():

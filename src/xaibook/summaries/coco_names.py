@@ -43,18 +43,25 @@ def with_true_classes(
     known = {plain_name(item.name): item.id for item in truth.categories}
     exact = {item.name: item.id for item in truth.categories}
     ids = {name: exact.get(name) or known.get(plain_name(name)) for name in set(names) if name}
-    if any(ids.values()) and all(names):
-        if strange := sorted(name for name, id in ids.items() if id is None):
-            listed = listing(strange[:5] + [f"{len(strange) - 5} more"] * (len(strange) > 5))
-            notes.append(
-                f"Detections of {listed} are left out: the ground truth has no such class."
+    if not any(ids.values()):
+        require_known(path, boxes, "category_id", {item.id for item in truth.categories})
+        return boxes
+    if not all(names):
+        nameless = next(box for box, name in zip(boxes, names, strict=True) if not name)
+        raise InputError(f"{path} names some classes, but not {nameless.category_id}. Name it.")
+    true_ids = [ids[name or ""] for name in names]
+    if strange := sorted(name for name, id in ids.items() if id is None):
+        listed = listing(strange[:5] + [f"{len(strange) - 5} more"] * (len(strange) > 5))
+        spare = [box for box, id in zip(boxes, true_ids, strict=True) if id is None]
+        unnamed = [box for box in truth.annotations if box.category_id not in ids.values()]
+        if match(unnamed, spare, corners(spare), True).hits > min(len(unnamed), len(spare)) / 2:
+            raise InputError(
+                f"{path} has {listed}, which the ground truth seems to call by another name. "
+                "Name the classes alike, or pass --any-class."
             )
-        kept = [
-            (box, id) for box, name in zip(boxes, names, strict=True) if (id := ids[name or ""])
-        ]
-        return _with((box for box, _ in kept), "category_id", (id for _, id in kept))
-    require_known(path, boxes, "category_id", {item.id for item in truth.categories})
-    return boxes
+        notes.append(f"Detections of {listed} are left out: the ground truth has no such class.")
+    kept = [box for box, id in zip(boxes, true_ids, strict=True) if id]
+    return _with(kept, "category_id", filter(None, true_ids))
 
 
 def with_true_images(

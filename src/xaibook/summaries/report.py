@@ -247,6 +247,11 @@ class Summary(Report):
         twins = analysis.twins(analysis.found[place].conditions)[:3]
         also = "; ".join(analysis.where(twin, False) for twin in twins)
         remark = f"They hold {percent(finding.share)} of all failures. "
+        if analysis.old is not None:
+            change = analysis.failing.round() - analysis.old.round()
+            change = change[analysis.places.searchsorted(finding.rows)]
+            worse, better = (change > 0).sum(), (change < 0).sum()
+            remark = f"Of them, {worse:,} fail only now, and {better:,} failed only before. "
         remark += f"The rate's 95% interval is {low} to {high}."
         return remark + (f" The same {analysis.noun}: {also}." if also else "")
 

@@ -64,7 +64,7 @@ def restating(
             true, guess = (_numbers(part, column, shared) for column in (truth, prediction))
             if outcome.has_classes or (not outcome.truth and _are_classes(true, guess)):
                 labels = part[prediction].labels()
-                echoes = _echoes(values, columns, guess, labels, _implied(true, failing[rows]))
+                echoes = _echoes(values, guess, labels, _implied(true, failing[rows]))
                 reasons |= {column: reason for column in echoes if column != truth}
             else:
                 reasons[truth] = f"restating the score together with {prediction}"
@@ -98,13 +98,17 @@ def _numbers(table: Table, column: str, shared: dict[str, float]) -> np.ndarray:
     return np.take([*(shared.setdefault(x, 1e9 + len(shared)) for x in labels), np.nan], codes)
 
 
-def _parts(values: np.ndarray, marked: np.ndarray, either_way: bool = False) -> bool:
+def _parts(
+    values: np.ndarray, marked: np.ndarray, either_way: bool = False, slack: float = 0.02
+) -> bool:
     """Whether one cut of the values has nearly all the marked rows above it, and no others."""
     known = ~np.isnan(values)
     own, others = values[known & marked], values[known & ~marked]
     if min(len(own), len(others)) < 5 or known.mean() < 0.5:
         return False
-    above = np.quantile(own, 0.02, method="lower") > np.quantile(others, 0.98, method="higher")
+    above = np.quantile(own, slack, method="lower") > np.quantile(
+        others, 1 - slack, method="higher"
+    )
     return bool(above) or (either_way and _parts(-values, marked))
 
 
@@ -172,7 +176,6 @@ def _distances(
 
 def _echoes(
     values: Mapping[str, np.ndarray],
-    features: Mapping[str, Feature],
     guess: np.ndarray,
     labels: pd.Series,
     implied: np.ndarray | None,
@@ -183,7 +186,8 @@ def _echoes(
         names, distinct = tokens(column), len(_levels(own))
         label = classes.get(" ".join(name for name in names if name not in {*_PREDICTED, "class"}))
         renamed = len(set(zip(own, guess, strict=True))) == distinct == len(classes) < len(own) / 5
-        chance = label is not None and not isinstance(features[column], Labels)
+        named = labels.eq(label).to_numpy(bool, na_value=False) if label else None
+        chance = named is not None and _parts(own, named, slack=0.1)
         decides = implied is not None and _parts(own, implied, either_way=True)
         if renamed or chance or decides or {*names} & _PREDICTIONS or _in_step(own, guess):
             yield column

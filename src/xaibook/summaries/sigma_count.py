@@ -21,12 +21,11 @@ def sigma_counts(
     outcomes: np.ndarray,
     sizes: Sequence[int],
     depth: int | None,
-    product: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Eq. 2's two sums: Σ μP for each cell, and Σ min(μP, μR) for each outcome and cell.
 
     ``memberships`` has a row for each word, and ``outcomes`` one for each word of the score.
-    The cells are ``all_cells(sizes, depth)``. With ``product``, the second sum is Σ μP μR.
+    The cells are ``all_cells(sizes, depth)``.
     """
     cells = all_cells(sizes, depth)
     offsets, columns = child_offsets(cells, sizes), np.repeat(np.arange(len(sizes)), sizes)
@@ -34,7 +33,7 @@ def sigma_counts(
     padded = np.zeros((-(-len(outcomes) // 3), 3, outcomes.shape[1]), np.float32)
     padded.reshape(-1, outcomes.shape[1])[: len(outcomes)] = outcomes
     memberships = np.ascontiguousarray(memberships, np.float32)
-    sums = [_sums(memberships, three, columns, offsets, stems, product).T for three in padded]
+    sums = [_sums(memberships, three, columns, offsets, stems).T for three in padded]
     return sums[0][0], np.concatenate([own[1:] for own in sums])[: len(outcomes)]
 
 
@@ -43,20 +42,19 @@ def plain_sigma_counts(
     outcomes: np.ndarray,
     sizes: Sequence[int],
     depth: int | None,
-    product: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The same as :func:`sigma_counts`, a cell at a time."""
     support, both = [], []
     for cell in all_cells(sizes, depth):
         degrees = memberships[cell[cell >= 0]].min(axis=0, initial=1).astype(float)
         support.append(degrees.sum())
-        both.append([(degrees * r if product else np.minimum(degrees, r)).sum() for r in outcomes])
+        both.append([np.minimum(degrees, r).sum() for r in outcomes])
     return np.array(support), np.array(both).T
 
 
 @intrinsic
-def _add(typing: Any, sums: Any, cell: Any, degree: Any, four: Any, product: Any) -> Any:
-    """``sums[cell] += degree * four if product else minimum(degree, four)``, as one vector.
+def _add(typing: Any, sums: Any, cell: Any, degree: Any, four: Any) -> Any:
+    """``sums[cell] += minimum(degree, four)``, as one vector.
 
     Left to itself, numba adds the four one by one, which takes twice as long.
     """
@@ -70,10 +68,9 @@ def _add(typing: Any, sums: Any, cell: Any, degree: Any, four: Any, product: Any
             left = builder.insert_element(left, values[2], cgutils.int32_t(lane))
             right = builder.insert_element(right, number, cgutils.int32_t(lane))
         least = builder.select(builder.fcmp_ordered("<", left, right), left, right)
-        term = builder.select(values[4], builder.fmul(left, right), least)
-        builder.store(builder.fadd(builder.load(address, align=8), term), address, align=8)
+        builder.store(builder.fadd(builder.load(address, align=8), least), address, align=8)
 
-    return numba.void(sums, cell, degree, four, product), generate
+    return numba.void(sums, cell, degree, four), generate
 
 
 @numba.njit(cache=True, fastmath=True)
@@ -83,7 +80,6 @@ def _sums(
     columns: np.ndarray,
     offsets: np.ndarray,
     stems: int,
-    product: bool,
 ) -> np.ndarray:
     """Each cell's support, and its overlap with three outcomes.
 
@@ -97,7 +93,7 @@ def _sums(
     for row in range(memberships.shape[1]):
         a, b, c = outcomes[0, row], outcomes[1, row], outcomes[2, row]
         four = 1.0, np.float64(a), np.float64(b), np.float64(c)
-        _add(sums, 0, 1.0, four, product)  # type: ignore[call-arg]
+        _add(sums, 0, 1.0, four)  # type: ignore[call-arg]
         words = 0
         for place in range(len(memberships)):
             fitting[words] = place
@@ -110,10 +106,10 @@ def _sums(
                 column, earlier_stems, earlier_twigs = columns[word], stem_count, twig_count
             for twig in range(earlier_twigs):
                 cell, degree = twig_offsets[twig] + word, min(twig_degrees[twig], fit)
-                _add(sums, cell, degree, four, product)
+                _add(sums, cell, degree, four)
             for stem in range(earlier_stems):
                 cell, degree = stem_offsets[stem] + word, min(stem_degrees[stem], fit)
-                _add(sums, cell, degree, four, product)
+                _add(sums, cell, degree, four)
                 if cell < stems:
                     stem_offsets[stem_count], stem_degrees[stem_count] = offsets[cell], degree
                     stem_count += 1

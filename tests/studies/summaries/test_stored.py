@@ -5,12 +5,14 @@ import io
 import pandas as pd
 import pytest
 
+from helpers.stored import read_study
 from xaibook.core.results import stored_file
 from xaibook.studies.summaries import (
     drone_loop,
     drone_rewrites,
     drone_sweep,
     sea_summaries,
+    summary_peers,
     summary_trials,
 )
 
@@ -55,3 +57,18 @@ def test_the_sea_study(real_data):
 def test_one_kind_of_trial():
     now, then = both(summary_trials.STUDY, "rare-failures-independent", "counts.csv", effects=[1.0])
     pd.testing.assert_frame_equal(now, then[then["effect"] < 2], check_dtype=False)
+
+
+@pytest.mark.parametrize("unit", ["ours-clear-0", "ours-none-0", "tree-clear-0", "tree-none-0"])
+def test_the_first_tables_of_the_comparison(unit):
+    now, then = both(summary_peers.STUDY, unit, "tables.csv", tables=24)
+    pd.testing.assert_frame_equal(now, then[:24])
+
+
+def test_the_stored_comparison_meets_its_targets():
+    tables = read_study("summary-peers", "tables.csv").groupby(["kind", "method"])["yes"]
+    assert min(tables.size()[kind, "ours"] for kind in ("clear", "none")) >= 400
+    recovered = tables.mean()["clear"]
+    assert recovered["ours"] >= 0.92
+    assert recovered["ours"] > recovered.drop("ours").max()
+    assert tables.mean()["none", "ours"] <= 0.06
