@@ -59,7 +59,12 @@ def test_a_measurement_that_others_follow_is_no_group():
     random = np.random.default_rng(0)
     age = random.integers(18, 90, 5000)
     table = pd.DataFrame(
-        {"age": age, "born": 2024 - age, "pay": age * random.lognormal(0, 0.2, 5000)}
+        {
+            "age": age,
+            "born": 2024 - age,
+            "decade": age // 10,
+            "pay": age * random.lognormal(0, 0.2, 5000),
+        }
     )
     summary = summarize(table.assign(correct=random.random(5000) > (age / 100) ** 3), "correct")
     assert summary.group is None
@@ -76,3 +81,13 @@ def test_speakers_and_sentences_both_count():
     assert "60 groups by speaker" in text
     assert "50 groups by sentence" in text
     assert not any({"pitch", "length"} & {*found.conditions} for found in summary.statements)
+
+
+@pytest.mark.parametrize("ids", [lambda n: n, "P{:03}".format])
+def test_people_who_are_numbered_ward_by_ward(ids):
+    random, who = np.random.default_rng(0), np.arange(1500) // 30
+    table = pd.DataFrame({"who": list(map(ids, who)), "ward": np.array([*"abc"])[who // 17]})
+    summary = summarize(
+        table.assign(correct=random.random(1500) > random.beta(2, 12, 50)[who]), "correct"
+    )
+    assert summary.group == "who"

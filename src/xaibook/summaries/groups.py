@@ -61,10 +61,11 @@ class Groups:
         """How many rows are worth one independent row, for a column that is fixed in a group."""
         return 1 + (self.typical_size - 1) * self.likeness(outcomes)
 
-    def own_likeness(self, values: np.ndarray, spared: float = 0) -> float:
+    def own_likeness(self, values: np.ndarray, spared: float = 0, sigmas: float = 4) -> float:
         """:meth:`likeness`, or 0 if chance or a smooth trend could explain it.
 
-        It is judged by the steps between neighbours, less a share ``spared`` of the largest.
+        It is judged by the steps between neighbours, less a share ``spared`` of the largest. They
+        must exceed what chance gives by ``sigmas`` standard deviations.
         """
         values, sizes = values.astype(float, copy=False), self.sizes
         sums = np.bincount(self.codes, values)
@@ -72,7 +73,7 @@ class Groups:
         weights = 1 / (1 / sizes[1:] + 1 / sizes[:-1])
         steps = weights * np.diff(sums / sizes) ** 2
         kept = np.sort(steps)[: len(steps) - min(round(spared * len(steps)), 16)]
-        if kept.mean() <= noise * (1 + 4 * np.sqrt(3 / len(steps))) + 1e-9:
+        if kept.mean() <= noise * (1 + sigmas * np.sqrt(3 / len(steps))) + 1e-9:
             return 0.0
         likeness = intraclass(sizes, sums, values @ values)
         # Weighted, since the noise is not the same in the sparse ends of a measurement.
@@ -98,9 +99,13 @@ def find_groups(
         finer = [other for other in found if other.lies_within(own)]
         if any(len(f.sizes) < 1.3 * count and f.unlike_an_id <= own.unlike_an_id for f in finer):
             continue
-        likeness = [own.own_likeness(f.codes) for c, f in columns.items() if c not in aliases]
+        others = [feature.codes for column, feature in columns.items() if column not in aliases]
+        likeness = [own.own_likeness(codes) for codes in others]
         most = max(likeness, default=0)
         firm = most > _FIXED
+        # Patients may be numbered ward by ward, so that the ward looks like a trend.
+        if not firm and (own.kind == "label" or own.own_likeness(outcomes, sigmas=2) > 0):
+            firm = own.kind != "number" and any(own.likeness(codes) > _FIXED for codes in others)
         # Clips gather images, and have something of their own. Ages only gather patients.
         if finer and not firm and (own.kind != "label" or effect < 1.5 * effects[finer[0].column]):
             continue
