@@ -158,13 +158,16 @@ class Analysis:
         if not search.is_significant(region, conditions, by_groups=False):
             return _CHANCE
         shared = [narrowed(part, found.conditions).counts[1] for found in self.found]
-        if any(shared) and not search.is_significant(Region(self._rest), conditions, False):
-            return f"explained by finding {np.argmax(shared) + 1}"
+        explained = f"explained by finding {np.argmax(shared) + 1}" if any(shared) else ""
+        if explained and not search.is_significant(Region(self._rest), conditions, False):
+            return explained
         for groups in search.groupings:
             if not search.passes(search.weigh(region, conditions, [groups])[1]):
                 count = len(np.unique(groups.codes[part.rows]))
                 cause = "too few groups" if count < 10 else "its groups differ too much"
                 return f"{cause} to tell it from luck ({count:,} by {groups.column})"
+        if explained and not search.is_significant(Region(self._rest), conditions):
+            return explained
         if idle := search.idle(region, conditions):
             return f"“{self.where((idle,), False)}” adds nothing"
         return "it adds too little to the findings"

@@ -22,6 +22,8 @@ from xaibook.summaries.restating import restating
 from xaibook.summaries.search import Search
 from xaibook.summaries.vocabulary import Vocabulary
 
+_IF_COMPUTED = "If it is computed from the score, ignore it."
+
 
 @progress("Looking for failures")
 def summarize(
@@ -124,44 +126,26 @@ def summarize_outcome(
 
     (failing, *old), paired = outcome.failing.values(), len(outcome.failing) > 1
     outcomes = (1 + failing.round() - old[0].round()) / 2 if paired else failing
-    left_out, doubtful = (
-        ({}, []) if options.vocabulary else restating(table, columns.features, outcome)
-    )
+    left_out, doubtful = restating(table, [] if options.vocabulary else columns.features, outcome)
     features = [own for own in columns.features if own.column not in left_out]
+    possible = [own for own in columns.groupings if own.column not in {*left_out, outcome.truth}]
     if group is not None:
         groupings = [_named_groups(table, group, columns)]
     else:
-        barred = {*left_out, outcome.truth}
-        possible = [own for own in columns.groupings if own.column not in barred]
         groupings = [] if options.group is False else find_groups(possible, features, outcomes)
-    groups = groupings[0] if groupings else None
+    groups, depth = groupings[0] if groupings else None, options.depth or 3
     features, own_labels = _set_apart(features, groups)
 
     search = Search(
-        features,
-        outcomes,
-        groupings,
-        own_labels,
-        options.depth or 3,
-        min_support,
-        options.level,
-        paired,
+        features, outcomes, groupings, own_labels, depth, min_support, options.level, paired
     )
     found, notes = search.run(options.top + 1), [*table.notes, *columns.notes]
     if doubtful and not found and not paired:  # With nothing else to say, it may be the cause.
         back = [own for own in columns.features if own.column in doubtful]
         found = (search := replace(search, features=[*features, *back])).run(options.top + 1)
         left_out = {column: why for column, why in left_out.items() if column not in doubtful}
-        notes += [
-            f"{c} decides the outcome. If it is computed from the score, ignore it."
-            for c in doubtful
-        ]
-    if len(found) > options.top:
-        notes.append("There are more findings than these. Raise top to see them.")
-    if groups and len(groups.sizes) < 20:
-        notes.append(f"With only {len(groups.sizes)} groups, a real effect may well go unfound.")
-    if not found and not paired and 0 < (failures := failing.sum()) < 20:
-        notes.append(f"With only {failures:.0f} failures, a real effect may well go unfound.")
+        notes += [f"{column} decides the outcome. {_IF_COMPUTED}" for column in doubtful]
+    notes += _cautions(search, len(found), options.top)
 
     analysis = Analysis(
         search, found[: options.top], failing, old[0] if paired else None, places, noun, verb
@@ -200,6 +184,17 @@ def summarize_outcome(
         _given=options.vocabulary,
         _group_was_named=group is not None,
     )
+
+
+def _cautions(search: Search, found: int, top: int) -> list[str]:
+    notes = ["There are more findings than these. Raise top to see them."] * (found > top)
+    scarce = {"groups": len(search.groupings[0].sizes)} if search.groupings else {}
+    scarce |= {} if found or search.paired else {"failures": round(search.outcomes.sum())}
+    return notes + [
+        f"With only {count} {what}, a real effect may well go unfound."
+        for what, count in scarce.items()
+        if 1 < count < 20
+    ]
 
 
 def _named_groups(table: Table, group: str, columns: Columns) -> Groups:

@@ -31,7 +31,7 @@ def restating(
     doubtful = []
     columns = {feature.column: feature for feature in reversed(features)}
     columns = dict(reversed(columns.items()))
-    for score, degrees in outcome.failing.items():
+    for score, degrees in outcome.failing.items() if features else ():
         failing = degrees >= 0.5
         if min(failing.sum(), (~failing).sum()) < 5:
             continue
