@@ -40,7 +40,9 @@ def from_numbers(column: str, numbers: np.ndarray) -> np.ndarray | None:
     if named & DAYS and 30_000 <= low <= high <= 60_000:
         return np.asarray(np.round((numbers - 25_569) * DAY))
     if 19_000_101 <= low <= high <= 21_001_231:
-        moments = pd.to_datetime(pd.Series(numbers), format="%Y%m%d", errors="coerce")
+        moments = pd.to_datetime(
+            pd.Series(numbers).map("{:.0f}".format), format="%Y%m%d", errors="coerce"
+        )
         return seconds(moments) if moments.count() == np.isfinite(numbers).sum() else None
     return next((numbers / per for per in (1, 1e3) if 6e8 <= low / per <= high / per <= 4e9), None)
 

@@ -76,12 +76,15 @@ def grouped_z(inside: Part, whole: Part, groups: np.ndarray) -> tuple[float, flo
     weights = sizes * (1 - alike) / (1 + (sizes - 1).clip(0) * alike)
     x, y = (own / sizes - np.average(own / sizes, weights=weights) for own in (support, failures))
     shares = failed - support * failures / sizes + weights * x * y
-    information = support - support**2 / sizes + weights * x**2
+    within = support - support**2 / sizes
+    information = within + weights * x**2
     variance = (1 - alike) * (squares / total - rate**2) * information.sum()
     # Rare failures have a long tail, which the G test knows of and a normal curve does not.
     normal = (hits - rate * count) / np.sqrt(rate * (1 - rate) * count * (1 - count / total))
     modelled = shares.sum() / np.sqrt(max(variance, 1e-12)) * min(plain / normal, 1)
-    return max(float(modelled), 0.0), _sandwich(shares, information)
+    # The effect may differ from group to group, so the largest must not drown out the others.
+    say = 1 / (1 + within / (np.median(within[within > 0]) if within.max() > 0 else 1))
+    return max(float(modelled), 0.0), _sandwich(say * shares, say * information)
 
 
 def outlier_z(inside: Part, whole: Part, groups: np.ndarray) -> float:
