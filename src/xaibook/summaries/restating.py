@@ -95,7 +95,8 @@ def _numbers(table: Table, column: str, shared: dict[str, float]) -> np.ndarray:
         if (values := table[column].values()).dtype == float:
             return np.asarray(values)
     codes, labels = pd.factorize(table[column].labels().str.lower())
-    return np.take([*(shared.setdefault(x, 1e9 + len(shared)) for x in labels), np.nan], codes)
+    numbers = [*(shared.setdefault(x, 1e9 + len(shared)) for x in labels), np.nan]
+    return np.asarray(np.take(numbers, codes))
 
 
 def _parts(

@@ -81,7 +81,7 @@ def subgroup(columns: pd.DataFrame, failing: np.ndarray, seen: np.ndarray) -> Fi
 
 
 def sliceline(columns: pd.DataFrame, failing: np.ndarray, seen: np.ndarray) -> First:
-    """SliceLine, with its paper's α of 0.95, and 2 conditions."""
+    """SliceLine, with 2 conditions. Its α of 0.95 favours small slices that often fail."""
 
     def binned(values: pd.Series) -> np.ndarray:
         many = pd.api.types.is_numeric_dtype(values) and values.nunique() > 20
