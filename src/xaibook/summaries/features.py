@@ -280,6 +280,8 @@ class Ranges(Feature):
     def _text(self, value: float, with_unit: bool = True) -> str:
         if self.is_timed:
             return dates.date_text(value) if self.kind == "date" else dates.clock_text(value)
+        if self.kind == "number" and value != float(f"{value:.12g}"):  # A sensor's endless digits.
+            value = float(f"{value:.6g}")
         number = f"{value + 0.0:{',' if abs(value) >= 10_000 else ''}.15g}"
         return number + (self.unit if self.unit in ("", "°", "%") else f" {self.unit}") * with_unit
 
