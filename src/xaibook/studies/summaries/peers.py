@@ -23,7 +23,7 @@ First = tuple[np.ndarray, list[str]]
 
 
 def _numeric(columns: pd.DataFrame) -> pd.DataFrame:
-    days = {c: columns[c].dt.dayofyear for c in columns.select_dtypes("datetime")}
+    days = {c: columns[c].dt.day_of_year for c in columns.select_dtypes("datetime")}
     return columns.assign(**days)
 
 
