@@ -115,16 +115,26 @@ def test_seadronessee_matches_as_expected(real_data):
         np.testing.assert_allclose(objects[column], expected[column], rtol=0, atol=0.00051)
 
 
-@pytest.mark.parametrize("flags", [[], ["--group", "image_id"], ["--score", "iou"]])
-def test_small_objects_lead_seadronessees_report(xaibook, real_data, flags):
+@pytest.fixture
+def at_sea(xaibook, real_data):
     folder = real_data / "seadronessee"
     files = ["--coco-truth", folder / "instances_val.json"]
     files += ["--coco-results", folder / "result_all_classes.json"]
-    report = json.loads(xaibook("summarize", *files, *flags, "--json").stdout)
-    # For the outright misses, which is what a low IoU means, 34 clips fall just short of proof.
-    slices = report["statements"] + report["dismissed"] * ("iou" in flags)
-    assert slices[0]["conditions"]["size_px"].startswith("under ")
-    assert report["groups"] == (1547 if "--group" in flags else 34)
+    return lambda *flags: json.loads(xaibook("summarize", *files, *flags, "--json").stdout)
+
+
+@pytest.mark.parametrize(("flags", "groups"), [([], 34), (["--group", "image_id"], 1547)])
+def test_small_objects_lead_seadronessees_report(at_sea, flags, groups):
+    report = at_sea(*flags)
+    assert report["statements"][0]["conditions"]["size_px"].startswith("under ")
+    assert report["groups"] == groups
+
+
+def test_by_iou_34_clips_are_too_few_to_prove_it_and_the_report_says_so(at_sea):
+    """A known limit of the test with few groups: the effect is real."""
+    suspect = at_sea("--score", "iou")["dismissed"][0]
+    assert suspect["conditions"]["size_px"].startswith("under ")
+    assert "luck" in suspect["reason"]
 
 
 def named(images, names):

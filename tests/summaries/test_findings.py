@@ -54,6 +54,11 @@ CODES = pd.Series(RANDOM.permutation(10**5)[RANDOM.integers(100, size=3000)])
         (NUMBERS.map(lambda x: f"a remark on row {x}" if x > 2 else "none"), NUMBERS <= 2, "none"),
         (DAYS, DAYS >= "2024-10-15", "15 October 2024 or later"),
         (DAYS, DAYS.dt.month == 8, "1 August 2024 to 31 August 2024"),
+        (
+            DAYS + (TIMES - TIMES.dt.normalize()),
+            DAYS.dt.month == 8,
+            "1 August 2024 to 31 August 2024",
+        ),
         (DAYS, DAYS.dt.day_of_week > 4, "on a Saturday or on a Sunday"),
         (TIMES, TIMES.dt.hour < 6, "before 06:00"),
         (TIMES.dt.strftime("%I:%M %p"), TIMES.dt.hour >= 18, "18:00 or later"),

@@ -133,9 +133,19 @@ SCORES = {
         (~WRONG, {"a": PETS[CLASS], "b": PETS[GUESS], "b_id": GUESS, **SCORES}, ["a"]),
         (~WRONG, {"q": CHANCE, "a": np.where(SICK, "ill", "well")}, ["a"]),
         (~WRONG, {"a": SICK, "q": CHANCE**2, "r": 1 - CHANCE}, ["a"]),
+        (
+            2 - WRONG * (SURE < 0.5) - ERROR**2 / 999,
+            {"a": SICK, "yhat": SICK != WRONG * (SURE < 0.5)},
+            ["a"],
+        ),
         (1 - (CHANCE - SICK) ** 2, {"a": SICK, "q": CHANCE}, ["a"]),
         (20 - np.abs(ERROR), {"a": PRICE, "b": PRICE + ERROR, "e": ERROR}, []),
         (np.abs(ERROR / PRICE) < 0.04, {"a": PRICE, "b": PRICE + ERROR}, []),
+        (-np.abs(ERROR) + 50, {"a": PRICE, "b": PRICE + ERROR, "q": np.abs(ERROR / PRICE)}, []),
+        (-np.abs(ERROR) + 50, {"a": PRICE, "b": PRICE + ERROR, "q": 1 + ERROR / PRICE}, []),
+        (-np.abs(ERROR) + 50, {"a": PRICE, "b": PRICE + ERROR, "q": abs(ERROR) < PRICE / 10}, []),
+        (-np.abs(ERROR) + 50, {"ape": np.abs(ERROR / PRICE)}, []),
+        (-np.abs(ERROR) + 50, {"ok": np.abs(ERROR) < np.quantile(np.abs(ERROR), 0.92)}, []),
     ],
 )
 def test_columns_that_restate_the_score_are_left_out_and_named(score, columns, kept):

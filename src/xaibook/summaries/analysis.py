@@ -190,6 +190,9 @@ class Analysis:
             part = narrowed(search.whole, conditions)
             if search.paired:
                 bad = search.weigh(region, conditions, ())[1] + search.cost(conditions) > 7
+                bad &= (
+                    z_score(*part.counts, *region.whole.counts) * search.precision**0.5 > _LOOKS_BAD
+                )
             else:
                 bad = z_score(*part.counts, *region.whole.counts) > _LOOKS_BAD
                 bad &= odds_ratio(part, region.whole) > 1.5

@@ -272,9 +272,11 @@ class Ranges(Feature):
             return f"{self._text(high)} or {'earlier' if timed else 'less'}"
         if not start:
             return f"{'before' if timed else 'under'} {self._text(self.starts[stop])}"
-        step = {"whole": 1, "date": dates.DAY}.get(self.kind, 0)
+        if self.kind == "date" and not (low % dates.DAY or self.starts[stop] % dates.DAY):
+            days = dict.fromkeys([low, self.starts[stop] - dates.DAY])
+            return " to ".join(map(self._text, days))
         # Ages from 30 to under 40 are "30 to 39". Prices from 300 to under 400 are "300 to 400".
-        exact = few or (step and high == self.starts[stop] - step and high - low < 400 * step)
+        exact = few or (self.kind == "whole" and high + 1 == self.starts[stop] < low + 401)
         return f"{self._text(low, False)} to {self._text(high if exact else self.starts[stop])}"
 
     def _text(self, value: float, with_unit: bool = True) -> str:

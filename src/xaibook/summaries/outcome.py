@@ -17,8 +17,8 @@ from xaibook.summaries.vocabulary import Vocabulary
 
 _SIGNED = {"residual", "resid", "error", "err", "deviation", "bias"}
 HIGH_IS_BAD = _SIGNED | {
-    *("loss", "logloss", "mse", "rmse", "mae", "mape", "smape", "nll", "brier", "crps", "wer"),
-    *("cer", "perplexity", "ppl", "entropy", "crossentropy", "regret", "cost", "latency"),
+    *("loss", "logloss", "mse", "rmse", "mae", "ape", "mape", "smape", "nll", "brier", "crps"),
+    *("wer", "cer", "perplexity", "ppl", "entropy", "crossentropy", "regret", "cost", "latency"),
     *("wrong", "incorrect", "fail", "failed", "failure", "miss", "missed", "mistake", "mismatch"),
     *("misclassified", "alarm", "hallucinated", "hallucination"),
 }

@@ -18,6 +18,7 @@ _PREDICTED = _PREDICTIONS | {
     *("forecast", "prob", "proba", "probability", "p", "logit", "confidence", "conf", "score"),
 }
 _TRUE = {"true", "truth", "label", "target", "actual", "gold", "gt", "expected", "outcome", "y"}
+_MEASURES = (HIGH_IS_BAD | LOW_IS_BAD) - {"cost", "latency", "alarm", "right", "match"}
 _VERDICTS = HIGH_IS_BAD | LOW_IS_BAD | {"tp", "fp", "tn", "fn", "result", "status", "verdict"}
 _EXACT, _NEARLY = 0.97, 0.7
 _SAMPLE, _SCREEN = 4000, 24
@@ -59,6 +60,11 @@ def restating(
             if c not in reasons and not own.is_timed
         }
         pairs = [(outcome.truth, score)] if outcome.truth else _pairs(values, failing[rows])
+        if not outcome.truth and score in table:
+            named = {c: own for c, own in values.items() if {*tokens(c)} & _MEASURES}
+            others = _following(named, [_numbers(part, score, shared)], _NEARLY)
+            reasons |= dict.fromkeys(others, "another score")
+            pairs = pairs or list(_named_pairs(values, failing[rows]))
         for truth, prediction in pairs:
             reason = f"restating the score together with {truth}"
             true, guess = (_numbers(part, column, shared) for column in (truth, prediction))
@@ -68,6 +74,8 @@ def restating(
                 reasons |= {column: reason for column in echoes if column != truth}
             else:
                 reasons[truth] = f"restating the score together with {prediction}"
+                others = _following(values, _errors(true, guess), _EXACT)
+                reasons |= {column: reason for column in others if column != truth}
             copies = (c for c in values if c != truth and _in_step(values[c], true))
             reasons |= dict.fromkeys(copies, f"restating {truth}")
             reasons[prediction] = reason
@@ -127,11 +135,34 @@ def _implied(true: np.ndarray, failing: np.ndarray) -> np.ndarray | None:
     return (true == levels[1]) != failing if len(levels) == 2 else None
 
 
-def _in_step(first: np.ndarray, second: np.ndarray) -> bool:
+def _errors(true: np.ndarray, guess: np.ndarray) -> list[np.ndarray]:
+    """The usual ways to say how far off an amount is, signed and not."""
+    with np.errstate(all="ignore"):
+        scales = 1, np.abs(true), np.abs(guess), np.abs(true) + np.abs(guess)
+        signed = [np.nan_to_num((guess - true) / scale, nan=np.nan) for scale in scales]
+    return [*signed, *map(np.abs, signed)]
+
+
+def _following(
+    values: Mapping[str, np.ndarray], measures: Sequence[np.ndarray], least: float
+) -> Iterator[str]:
+    """The columns that rise or fall with one of the measures, or say if it passes a limit."""
+    for column, own in values.items():
+        levels = _levels(own)
+        if any(
+            _parts(measure + 0 * own, own == levels[1], either_way=True)
+            if len(levels) == 2
+            else _in_step(own, measure, least)
+            for measure in measures
+        ):
+            yield column
+
+
+def _in_step(first: np.ndarray, second: np.ndarray, least: float = 0.999) -> bool:
     """Whether one rises, or falls, whenever the other rises."""
     known = ~np.isnan(first + second)
     ranks = [pd.Series(own[known]).rank() for own in (first, second)]
-    return bool(min(own.nunique() for own in ranks) > 1 and abs(np.corrcoef(ranks)[0, 1]) > 0.999)
+    return bool(min(own.nunique() for own in ranks) > 1 and abs(np.corrcoef(ranks)[0, 1]) > least)
 
 
 def _pairs(values: Mapping[str, np.ndarray], failing: np.ndarray) -> list[tuple[str, str]]:
@@ -159,6 +190,18 @@ def _pairs(values: Mapping[str, np.ndarray], failing: np.ndarray) -> list[tuple[
                 pairs.append((truth, other))
                 break
     return pairs
+
+
+def _named_pairs(
+    values: Mapping[str, np.ndarray], failing: np.ndarray
+) -> Iterator[tuple[str, str]]:
+    """Each predicted class and its truth. Under a loss, right answers may fail too."""
+    for prediction in (c for c in values if {*tokens(c)} & {*_PREDICTIONS, "hat", "yhat"}):
+        agreeing = {c: own == values[prediction] for c, own in values.items() if c != prediction}
+        for truth in sorted(agreeing, key=lambda c: -agreeing[c].mean())[:1]:
+            same = agreeing[truth]
+            if 0.25 < same.mean() < 1 and failing[~same].mean() > max(0.8, failing[same].mean()):
+                yield truth, prediction
 
 
 def _distances(

@@ -138,7 +138,7 @@ def _attribute(column: str, node: _Node) -> Attribute:
     kinds = [fields[kind].entries() for kind in ("words", "categories") if kind in fields]
     if len(kinds) != 1 or not kinds[0]:
         raise node.error(f"{column} needs either `words`, for numbers, or `categories`.")
-    name = fields["name"].text() if "name" in fields else column.replace("_", " ")
+    name = ("name" in fields and fields["name"].text()) or column.replace("_", " ")
     if "categories" in fields:
         if extra := fields.keys() - {"name", "categories"}:
             raise node.error(f"{column} has `categories`, which take no `{min(extra)}`.")
