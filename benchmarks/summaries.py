@@ -16,9 +16,9 @@ import pandas as pd  # noqa: E402
 
 from xaibook.core.timing import median_seconds  # noqa: E402
 from xaibook.summaries import Vocabulary, protoforms  # noqa: E402
-from xaibook.summaries.lattice import all_cells  # noqa: E402
-from xaibook.summaries.measures import QUANTIFIERS  # noqa: E402
-from xaibook.summaries.membership import Numeric  # noqa: E402
+from xaibook.summaries.fuzzy.lattice import all_cells  # noqa: E402
+from xaibook.summaries.fuzzy.measures import QUANTIFIERS  # noqa: E402
+from xaibook.summaries.fuzzy.membership import Numeric  # noqa: E402
 
 
 def even_words(name: str, count: int) -> Numeric:

@@ -6,7 +6,7 @@ import pytest
 
 from xaibook import InputError
 from xaibook.summaries import coco_objects, summarize_coco
-from xaibook.summaries.masks import mask_box
+from xaibook.summaries.coco.masks import mask_box
 
 
 def box(image, category, *bbox, **more):

@@ -135,7 +135,7 @@ SCORES = {
         (~WRONG, {"a": SICK, "q": CHANCE**2, "r": 1 - CHANCE}, ["a"]),
         (
             2 - WRONG * (SURE < 0.5) - ERROR**2 / 999,
-            {"a": SICK, "yhat": SICK != WRONG * (SURE < 0.5)},
+            {"a": SICK, "yhat": WRONG * (SURE < 0.5) != SICK},
             ["a"],
         ),
         (1 - (CHANCE - SICK) ** 2, {"a": SICK, "q": CHANCE}, ["a"]),

@@ -10,10 +10,11 @@ import pytest
 
 from xaibook import InputError
 from xaibook.subjects.drone.grid import VOCABULARY
-from xaibook.summaries import Vocabulary, measures, protoforms
-from xaibook.summaries.lattice import all_cells, count_cells, encode
-from xaibook.summaries.membership import Categorical, Numeric, trapezoid
-from xaibook.summaries.sigma_count import plain_sigma_counts, sigma_counts
+from xaibook.summaries import Vocabulary, protoforms
+from xaibook.summaries.fuzzy import measures
+from xaibook.summaries.fuzzy.lattice import all_cells, count_cells, encode
+from xaibook.summaries.fuzzy.membership import Categorical, Numeric, trapezoid
+from xaibook.summaries.fuzzy.sigma_count import plain_sigma_counts, sigma_counts
 
 # V, truth, focus and simplicity, from Table 4 of Alvey and others (2023).
 TABLE_4 = [

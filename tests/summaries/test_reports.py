@@ -10,8 +10,8 @@ import pytest
 
 from xaibook.subjects.drone.grid import VOCABULARY
 from xaibook.summaries import Vocabulary, summarize
-from xaibook.summaries.faithfulness import check
-from xaibook.summaries.sentences import everywhere, merge, percent
+from xaibook.summaries.views.faithfulness import check
+from xaibook.summaries.views.sentences import everywhere, merge, percent
 
 WORDS = Vocabulary.load(VOCABULARY)
 STATEMENTS = [

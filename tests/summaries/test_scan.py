@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from xaibook.summaries import scan
-from xaibook.summaries.features import Aim, Labels, Part, Ranges
-from xaibook.summaries.significance import grouped_z, paired_z, rate_interval, z_score
+from xaibook.summaries.slices import scan
+from xaibook.summaries.slices.features import Aim, Labels, Part, Ranges
+from xaibook.summaries.slices.significance import grouped_z, paired_z, rate_interval, z_score
 
 
 def plain_half_g(n, k, total, failures):

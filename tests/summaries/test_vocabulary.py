@@ -4,7 +4,7 @@ import pytest
 
 from xaibook import InputError
 from xaibook.summaries import Vocabulary, summarize
-from xaibook.summaries.discretize import Unusable, discretize, discretize_score
+from xaibook.summaries.fuzzy.discretize import Unusable, discretize, discretize_score
 
 RANDOM = np.random.default_rng(0)
 

@@ -10,7 +10,8 @@ from helpers.summaries.drone import PUBLISHED_A, PUBLISHED_B
 from helpers.verdicts import Claim, Verdict, with_interval
 from xaibook.studies.summaries.drone_sweep import stored_frames
 from xaibook.subjects.drone.grid import USER_A, VOCABULARY
-from xaibook.summaries import measures, protoforms
+from xaibook.summaries import protoforms
+from xaibook.summaries.fuzzy import measures
 
 _Claim = partial(Claim, page="5-summaries/5-does-it-hold")
 _SAMPLE, _TRIES = 1000, 20

@@ -14,7 +14,7 @@ from xaibook.studies.summaries.drone_sweep import stored_frames
 from xaibook.subjects.drone.grid import VOCABULARY
 from xaibook.subjects.drone.scene import SIZE, Shot, render
 from xaibook.summaries import Vocabulary
-from xaibook.summaries.membership import Numeric
+from xaibook.summaries.fuzzy.membership import Numeric
 
 PUBLISHED_A = pd.DataFrame(
     {

@@ -5,11 +5,11 @@ paper's own method. :func:`coco_objects` makes a table for either from a detecto
 :func:`summarize_coco` goes from those straight to the findings.
 """
 
-from xaibook.summaries.coco import coco_objects, summarize_coco
+from xaibook.summaries.coco.compute import coco_objects, summarize_coco
 from xaibook.summaries.compute import summarize
-from xaibook.summaries.ranking import Protoforms, protoforms
+from xaibook.summaries.fuzzy.ranking import Protoforms, protoforms
+from xaibook.summaries.fuzzy.vocabulary import Vocabulary
 from xaibook.summaries.report import Summary
-from xaibook.summaries.vocabulary import Vocabulary
 
 __all__ = [
     "Protoforms",

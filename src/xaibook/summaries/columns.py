@@ -12,7 +12,7 @@ import pandas as pd
 from xaibook.core.progress import track
 from xaibook.core.table import Column, Table
 from xaibook.summaries import dates, intake
-from xaibook.summaries.discretize import (
+from xaibook.summaries.fuzzy.discretize import (
     FILE,
     Unusable,
     name_and_unit,
@@ -20,10 +20,10 @@ from xaibook.summaries.discretize import (
     named_as_kind,
     stand_ins,
 )
-from xaibook.summaries.features import Feature, Labels, Ranges, Words
-from xaibook.summaries.groups import MIN_GROUPS, Groups
-from xaibook.summaries.membership import Attribute
-from xaibook.summaries.vocabulary import Vocabulary
+from xaibook.summaries.fuzzy.membership import Attribute
+from xaibook.summaries.fuzzy.vocabulary import Vocabulary
+from xaibook.summaries.slices.features import Feature, Labels, Ranges, Words
+from xaibook.summaries.slices.groups import MIN_GROUPS, Groups
 
 _WEEKDAYS = [f"on a {day}day" for day in ("Mon", "Tues", "Wednes", "Thurs", "Fri", "Satur", "Sun")]
 _FEW = 12

@@ -11,16 +11,16 @@ from xaibook.core.errors import InputError
 from xaibook.core.parameters import require_within
 from xaibook.core.progress import progress
 from xaibook.core.table import Table, TableLike, as_table
-from xaibook.summaries.analysis import Analysis
 from xaibook.summaries.columns import Columns, read_columns
-from xaibook.summaries.features import Feature, Labels
-from xaibook.summaries.groups import Groups, find_groups
+from xaibook.summaries.fuzzy.vocabulary import Vocabulary
 from xaibook.summaries.intake import VocabularyLike, as_vocabulary, named, nothing_to_describe
 from xaibook.summaries.outcome import Outcome, from_prediction, from_score
 from xaibook.summaries.report import Summary
 from xaibook.summaries.restating import restating
-from xaibook.summaries.search import Search
-from xaibook.summaries.vocabulary import Vocabulary
+from xaibook.summaries.slices.analysis import Analysis
+from xaibook.summaries.slices.features import Feature, Labels
+from xaibook.summaries.slices.groups import Groups, find_groups
+from xaibook.summaries.slices.search import Search
 
 _IF_COMPUTED = "If it is computed from the score, ignore it."
 

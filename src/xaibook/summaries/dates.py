@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from xaibook.summaries.discretize import DAYS, Unusable, tokens
+from xaibook.summaries.fuzzy.discretize import DAYS, Unusable, tokens
 
 DAY = 86_400
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"

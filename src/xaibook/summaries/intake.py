@@ -12,10 +12,16 @@ import pandas as pd
 from xaibook.core.errors import InputError
 from xaibook.core.progress import track
 from xaibook.core.table import Column, Table
-from xaibook.summaries.discretize import Unusable, discretize, discretize_score, named_as_id, tokens
-from xaibook.summaries.lattice import require_feasible
-from xaibook.summaries.membership import Attribute, Categorical, Numeric
-from xaibook.summaries.vocabulary import Vocabulary
+from xaibook.summaries.fuzzy.discretize import (
+    Unusable,
+    discretize,
+    discretize_score,
+    named_as_id,
+    tokens,
+)
+from xaibook.summaries.fuzzy.lattice import require_feasible
+from xaibook.summaries.fuzzy.membership import Attribute, Categorical, Numeric
+from xaibook.summaries.fuzzy.vocabulary import Vocabulary
 
 VocabularyLike = Vocabulary | str | PathLike[str] | None
 _VERSIONS = {"version", "firmware"}

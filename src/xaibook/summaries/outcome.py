@@ -9,11 +9,11 @@ import pandas as pd
 
 from xaibook.core.errors import InputError
 from xaibook.core.table import Column, Table
-from xaibook.summaries.discretize import discretize_score, tokens
+from xaibook.summaries.fuzzy.discretize import discretize_score, tokens
+from xaibook.summaries.fuzzy.membership import Numeric
+from xaibook.summaries.fuzzy.vocabulary import Vocabulary
 from xaibook.summaries.intake import require_varied, score_words
-from xaibook.summaries.membership import Numeric
-from xaibook.summaries.sentences import percent, where
-from xaibook.summaries.vocabulary import Vocabulary
+from xaibook.summaries.views.sentences import percent, where
 
 _SIGNED = {"residual", "resid", "error", "err", "deviation", "bias"}
 HIGH_IS_BAD = _SIGNED | {

@@ -18,20 +18,20 @@ from xaibook.core.report import Report, Section
 from xaibook.core.report.sections import as_html, as_page
 from xaibook.core.table import Table
 from xaibook.core.text import listing
-from xaibook.summaries.analysis import Analysis
-from xaibook.summaries.cards import cards
-from xaibook.summaries.faithfulness import Rewrite, check
-from xaibook.summaries.graph import save_gexf
-from xaibook.summaries.lattice import count_cells
-from xaibook.summaries.llm import reword
-from xaibook.summaries.membership import Categorical
-from xaibook.summaries.neighbours import neighbours
+from xaibook.summaries.fuzzy.lattice import count_cells
+from xaibook.summaries.fuzzy.membership import Categorical
+from xaibook.summaries.fuzzy.vocabulary import Vocabulary
+from xaibook.summaries.fuzzy.wording import inferred_vocabulary
 from xaibook.summaries.outcome import Outcome
-from xaibook.summaries.rows import rows_as_csv
-from xaibook.summaries.sentences import everywhere, percent
+from xaibook.summaries.slices.analysis import Analysis
+from xaibook.summaries.slices.neighbours import neighbours
 from xaibook.summaries.summary import Dismissed, Finding
-from xaibook.summaries.vocabulary import Vocabulary
-from xaibook.summaries.wording import inferred_vocabulary
+from xaibook.summaries.views.cards import cards
+from xaibook.summaries.views.faithfulness import Rewrite, check
+from xaibook.summaries.views.graph import save_gexf
+from xaibook.summaries.views.llm import reword
+from xaibook.summaries.views.rows import rows_as_csv
+from xaibook.summaries.views.sentences import everywhere, percent
 
 if TYPE_CHECKING:
     from xaibook.summaries.widgets import StatementGraph

@@ -8,9 +8,9 @@ import pandas as pd
 
 from xaibook.core.errors import InputError
 from xaibook.core.table import Table
-from xaibook.summaries.discretize import tokens
-from xaibook.summaries.features import Feature, Labels, Part
+from xaibook.summaries.fuzzy.discretize import tokens
 from xaibook.summaries.outcome import HIGH_IS_BAD, LOW_IS_BAD, Outcome
+from xaibook.summaries.slices.features import Feature, Labels, Part
 
 _PREDICTIONS = {"pred", "preds", "predicted", "prediction"}
 _PREDICTED = _PREDICTIONS | {

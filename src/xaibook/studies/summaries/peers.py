@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from xaibook.core.errors import InputError
-from xaibook.summaries.significance import z_score
+from xaibook.summaries.slices.significance import z_score
 
 MIN_SUPPORT = 20
 First = tuple[np.ndarray, list[str]]

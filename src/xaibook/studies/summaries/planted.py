@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri
 
-from xaibook.summaries.significance import z_score
+from xaibook.summaries.slices.significance import z_score
 
 SHAPES = (
     *("label", "several labels", "one of many", "code", "missing", "tail", "band", "both ends"),

@@ -5,8 +5,8 @@ from pathlib import Path
 import traitlets
 
 from xaibook.core.widget import Widget, module
-from xaibook.summaries.analysis import Analysis
-from xaibook.summaries.neighbours import neighbours
+from xaibook.summaries.slices.analysis import Analysis
+from xaibook.summaries.slices.neighbours import neighbours
 
 
 class StatementGraph(Widget):

@@ -9,9 +9,9 @@ import traitlets
 
 from xaibook.core.errors import InputError
 from xaibook.core.widget import Widget, module
+from xaibook.summaries.fuzzy.lattice import key
+from xaibook.summaries.fuzzy.measures import QUANTIFIERS
 from xaibook.summaries.intake import Rows
-from xaibook.summaries.lattice import key
-from xaibook.summaries.measures import QUANTIFIERS
 
 _MAX_CELLS = 20_000
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from xaibook.core.table import Table
-from xaibook.summaries.analysis import Analysis
-from xaibook.summaries.discretize import Unusable
-from xaibook.summaries.features import Labels, Ranges
+from xaibook.summaries.fuzzy.discretize import Unusable
+from xaibook.summaries.fuzzy.membership import Attribute, Categorical, Numeric
+from xaibook.summaries.fuzzy.vocabulary import Vocabulary
 from xaibook.summaries.intake import words_and_values
-from xaibook.summaries.membership import Attribute, Categorical, Numeric
-from xaibook.summaries.slices import Condition
-from xaibook.summaries.vocabulary import Vocabulary
+from xaibook.summaries.slices.analysis import Analysis
+from xaibook.summaries.slices.conditions import Condition
+from xaibook.summaries.slices.features import Labels, Ranges
 
 
 def inferred_vocabulary(

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xaibook.core.text import printable
-from xaibook.summaries.discretize import tokens
-from xaibook.summaries.sentences import Conditions, merge, where
-from xaibook.summaries.vocabulary import Vocabulary
+from xaibook.summaries.fuzzy.discretize import tokens
+from xaibook.summaries.fuzzy.vocabulary import Vocabulary
+from xaibook.summaries.views.sentences import Conditions, merge, where
 
 _NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
 _REVERSALS = {

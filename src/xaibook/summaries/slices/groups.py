@@ -11,8 +11,8 @@ from itertools import islice
 
 import numpy as np
 
-from xaibook.summaries.features import Feature
-from xaibook.summaries.significance import intraclass
+from xaibook.summaries.slices.features import Feature
+from xaibook.summaries.slices.significance import intraclass
 
 MIN_GROUPS, _SOME_GROUPS, _MANY_GROUPS = 8, 12, 20
 _EXAMINED, _LARGE, _FIXED = 12, 100_000, 0.999

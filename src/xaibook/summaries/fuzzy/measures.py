@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xaibook.summaries.membership import Corners, trapezoid
+from xaibook.summaries.fuzzy.membership import Corners, trapezoid
 
 QUANTIFIERS: dict[str, Corners] = {
     "few": (0, 0, 0, 0.5),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import combinations
 
 from xaibook.core.text import listing, printable
-from xaibook.summaries.vocabulary import Vocabulary
+from xaibook.summaries.fuzzy.vocabulary import Vocabulary
 
 Conditions = Mapping[str, str]
 Clause = dict[str, list[str]]

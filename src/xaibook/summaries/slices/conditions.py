@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xaibook.summaries.features import Bins, Feature, Part, Ranges
+from xaibook.summaries.slices.features import Bins, Feature, Part, Ranges
 
 _REMEMBERED = 24
 _ROUNDING, _REACH = 1.0, 12

@@ -4,11 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from xaibook.summaries.features import Aim, Feature, Labels, Part, Words
-from xaibook.summaries.judge import Judge
-from xaibook.summaries.scan import BREVITY
-from xaibook.summaries.significance import evidence, outlier_z
-from xaibook.summaries.slices import (
+from xaibook.summaries.slices.conditions import (
     Condition,
     Region,
     Slice,
@@ -19,6 +15,10 @@ from xaibook.summaries.slices import (
     rounded,
     trimmed,
 )
+from xaibook.summaries.slices.features import Aim, Feature, Labels, Part, Words
+from xaibook.summaries.slices.judge import Judge
+from xaibook.summaries.slices.scan import BREVITY
+from xaibook.summaries.slices.significance import evidence, outlier_z
 
 _SEEDS, _BEAM = 10, 3
 """How many slices get a second condition, and how many each further one."""

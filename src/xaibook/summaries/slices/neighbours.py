@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xaibook.summaries.analysis import Analysis
-from xaibook.summaries.graph import Cell, with_ancestors
-from xaibook.summaries.lattice import parents
-from xaibook.summaries.slices import Condition, Region, narrowed
+from xaibook.summaries.fuzzy.lattice import parents
+from xaibook.summaries.slices.analysis import Analysis
+from xaibook.summaries.slices.conditions import Condition, Region, narrowed
+from xaibook.summaries.views.graph import Cell, with_ancestors
 
 _NODES, _NODES_TIMES_ROWS, _COLUMNS = 1000, 2 * 10**7, 8
 

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import log_ndtr, stdtr
 
 from xaibook.core.statistics import wilson_interval
-from xaibook.summaries.features import Part
-from xaibook.summaries.scan import half_g
+from xaibook.summaries.slices.features import Part
+from xaibook.summaries.slices.scan import half_g
 
 NO_END = 1e9
 """A table this large, in which half of the rows fail, is the null hypothesis of a paired test."""

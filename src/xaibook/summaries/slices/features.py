@@ -15,8 +15,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from xaibook.core.text import listing
-from xaibook.summaries import dates, scan
-from xaibook.summaries.membership import Attribute
+from xaibook.summaries import dates
+from xaibook.summaries.fuzzy.membership import Attribute
+from xaibook.summaries.slices import scan
 
 Bins = tuple[int, ...]
 _MAX_BINS, _FEW_VALUES = 250, 20
@@ -61,7 +62,7 @@ class Part:
 
 
 class Aim(NamedTuple):
-    """What a scan compares a slice with, and asks of it. See :mod:`xaibook.summaries.scan`."""
+    """What a scan compares a slice with, and asks of it. See :mod:`xaibook.summaries.slices.scan`."""
 
     total: float
     failures: float

@@ -18,7 +18,7 @@ from pydantic import (
 
 from xaibook.core.errors import InputError
 from xaibook.core.text import decode, plain_name
-from xaibook.summaries.masks import mask_box
+from xaibook.summaries.coco.masks import mask_box
 
 MAX_BYTES = 500 * 2**20
 _Kind = TypeVar("_Kind")

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from xaibook.summaries.lattice import all_cells, child_offsets, count_cells
+from xaibook.summaries.fuzzy.lattice import all_cells, child_offsets, count_cells
 
 
 def sigma_counts(

@@ -14,15 +14,15 @@ from xaibook.core.progress import progress
 from xaibook.core.report import Report, Section, records
 from xaibook.core.table import TableLike, as_table
 from xaibook.core.text import printable
-from xaibook.summaries import measures
-from xaibook.summaries.faithfulness import Rewrite, check
-from xaibook.summaries.graph import save_gexf, with_ancestors
+from xaibook.summaries.fuzzy import measures
+from xaibook.summaries.fuzzy.lattice import all_cells, key
+from xaibook.summaries.fuzzy.measures import QUANTIFIERS
+from xaibook.summaries.fuzzy.sigma_count import sigma_counts
 from xaibook.summaries.intake import Rows, VocabularyLike, read_rows
-from xaibook.summaries.lattice import all_cells, key
-from xaibook.summaries.llm import reword
-from xaibook.summaries.measures import QUANTIFIERS
-from xaibook.summaries.sentences import everywhere, where
-from xaibook.summaries.sigma_count import sigma_counts
+from xaibook.summaries.views.faithfulness import Rewrite, check
+from xaibook.summaries.views.graph import save_gexf, with_ancestors
+from xaibook.summaries.views.llm import reword
+from xaibook.summaries.views.sentences import everywhere, where
 
 if TYPE_CHECKING:
     from xaibook.summaries.widgets import Ranker

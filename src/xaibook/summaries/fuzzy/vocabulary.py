@@ -13,7 +13,7 @@ import yaml
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.files import write_text
 from xaibook.core.text import as_text, decode
-from xaibook.summaries.membership import Attribute, Categorical, Corners, Numeric
+from xaibook.summaries.fuzzy.membership import Attribute, Categorical, Corners, Numeric
 
 FORMAT = 1
 _MAX_BYTES = 2**20

@@ -10,13 +10,21 @@ from typing import Any
 import numpy as np
 
 from xaibook.core.text import listing, printable
-from xaibook.summaries import measures
-from xaibook.summaries.features import Aim, Labels, Part
-from xaibook.summaries.search import Found, Search
-from xaibook.summaries.sentences import percent
-from xaibook.summaries.significance import rate_interval, z_score
-from xaibook.summaries.slices import Condition, Region, Slice, beyond, narrowed, odds_ratio, without
+from xaibook.summaries.fuzzy import measures
+from xaibook.summaries.slices.conditions import (
+    Condition,
+    Region,
+    Slice,
+    beyond,
+    narrowed,
+    odds_ratio,
+    without,
+)
+from xaibook.summaries.slices.features import Aim, Labels, Part
+from xaibook.summaries.slices.search import Found, Search
+from xaibook.summaries.slices.significance import rate_interval, z_score
 from xaibook.summaries.summary import Dismissed, Finding
+from xaibook.summaries.views.sentences import percent
 
 _SAME = 0.97
 """Two slices pick out the same rows if they share more than this part of them."""

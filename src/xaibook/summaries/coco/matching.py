@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xaibook.core.boxes import box_iou
-from xaibook.summaries.coco_files import Annotation, Box, Detection
+from xaibook.summaries.coco.files import Annotation, Box, Detection
 
 MIN_IOU, MAX_DETECTIONS = 0.5, 100
 

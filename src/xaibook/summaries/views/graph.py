@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from xaibook.core.files import atomic
-from xaibook.summaries.lattice import parents
+from xaibook.summaries.fuzzy.lattice import parents
 
 Cell = tuple[int, ...]
 

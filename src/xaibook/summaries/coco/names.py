@@ -6,8 +6,8 @@ from pathlib import Path, PureWindowsPath
 
 from xaibook.core.errors import InputError
 from xaibook.core.text import listing, plain_name
-from xaibook.summaries.coco_files import Detection, Image, Results, Truth, as_id, require_known
-from xaibook.summaries.matching import corners, match
+from xaibook.summaries.coco.files import Detection, Image, Results, Truth, as_id, require_known
+from xaibook.summaries.coco.matching import corners, match
 
 _SURPRISE = 1e-4
 

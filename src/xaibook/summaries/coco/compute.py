@@ -13,12 +13,12 @@ import pandas as pd
 from xaibook.core.errors import InputError
 from xaibook.core.progress import progress
 from xaibook.core.table import Table
-from xaibook.summaries.coco_files import Box, Detection, Truth, read_coco
-from xaibook.summaries.coco_names import images_not_run, with_true_classes, with_true_images
+from xaibook.summaries.coco.files import Box, Detection, Truth, read_coco
+from xaibook.summaries.coco.matching import Matches, corners, match
+from xaibook.summaries.coco.names import images_not_run, with_true_classes, with_true_images
 from xaibook.summaries.compute import Options, summarize_outcome
-from xaibook.summaries.discretize import tokens
+from xaibook.summaries.fuzzy.discretize import tokens
 from xaibook.summaries.intake import VocabularyLike, as_vocabulary, named, score_words
-from xaibook.summaries.matching import Matches, corners, match
 from xaibook.summaries.outcome import Outcome, from_score
 from xaibook.summaries.report import Summary
 

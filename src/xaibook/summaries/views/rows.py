@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from xaibook.core.table import Table
-from xaibook.summaries.analysis import Analysis
-from xaibook.summaries.slices import narrowed
+from xaibook.summaries.slices.analysis import Analysis
+from xaibook.summaries.slices.conditions import narrowed
 
 _FORMULA = r"^(?![-+]?[0-9.,]+(?:[eE][-+]?[0-9]+)?%?$|-$)(?=[-=+@\t\r])"
 

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from xaibook.summaries.features import Feature, Labels, Part
-from xaibook.summaries.groups import Groups
-from xaibook.summaries.scan import half_g
-from xaibook.summaries.significance import NO_END, evidence, grouped_z, paired_z, z_score
-from xaibook.summaries.slices import Condition, Region, Slice, without
+from xaibook.summaries.slices.conditions import Condition, Region, Slice, without
+from xaibook.summaries.slices.features import Feature, Labels, Part
+from xaibook.summaries.slices.groups import Groups
+from xaibook.summaries.slices.scan import half_g
+from xaibook.summaries.slices.significance import NO_END, evidence, grouped_z, paired_z, z_score
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from xaibook.summaries.membership import Attribute, Categorical, Corners, Numeric
+from xaibook.summaries.fuzzy.membership import Attribute, Categorical, Corners, Numeric
 
 MAX_CATEGORIES = 100
 _INF = float("inf")

@@ -8,9 +8,9 @@ import numpy as np
 
 from xaibook.core.table import Table
 from xaibook.core.text import printable
-from xaibook.summaries.analysis import Analysis
-from xaibook.summaries.sentences import percent
-from xaibook.summaries.slices import Slice, narrowed, without
+from xaibook.summaries.slices.analysis import Analysis
+from xaibook.summaries.slices.conditions import Slice, narrowed, without
+from xaibook.summaries.views.sentences import percent
 
 _EXAMPLES, _COLUMNS, _LETTERS = 4, 8, 40
 Bar = tuple[str, float, float, bool]

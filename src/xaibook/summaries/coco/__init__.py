@@ -1,0 +1,1 @@
+"""A detector's COCO files as tables of objects and detections."""

@@ -1,0 +1,1 @@
+"""The paper's method: words with degrees of membership, and statements made of them."""

@@ -1,0 +1,1 @@
+"""The search for weak slices, and their tests against chance."""

@@ -1,0 +1,1 @@
+"""Findings as sentences, cards, rows and a graph."""
