@@ -62,7 +62,7 @@ class Part:
 
 
 class Aim(NamedTuple):
-    """What a scan compares a slice with, and asks of it. See :mod:`xaibook.summaries.slices.scan`."""
+    """What a scan compares a slice with, and asks of it. See ``scan.py``."""
 
     total: float
     failures: float
