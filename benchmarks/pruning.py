@@ -19,8 +19,8 @@ from xaibook.core.provenance import environment
 from xaibook.core.timing import median_seconds
 from xaibook.core.workers import use_one_thread
 from xaibook.pruning import count_macs, prune
+from xaibook.pruning.export import export_onnx
 from xaibook.pruning.latency import milliseconds
-from xaibook.pruning.storage import export_onnx
 from xaibook.studies.pruning.budgets import STUDY, accuracy, contenders
 from xaibook.studies.pruning.calibration import calibration_signs
 from xaibook.studies.pruning.networks import evaluation_sets

@@ -25,6 +25,7 @@ from xaibook.pruning.groups import (
     remove,
 )
 from xaibook.pruning.intake import Calibration, as_tensor, require_budget, working_copy
+from xaibook.pruning.layers import eagerly
 from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.report import Pruned
 
@@ -91,6 +92,7 @@ def _describe(original: nn.Module, smaller: nn.Module, example: Tensor) -> pd.Da
 
 @progress_bar("Pruning")
 @torch.inference_mode(False)
+@eagerly()
 def prune(
     model: nn.Module,
     calibration: Calibration,

@@ -8,14 +8,22 @@ import copy
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves
 
-from xaibook.pruning.layers import WEIGHTED, cut, forward_hooks, mixes_channels, obstacle
+from xaibook.pruning.layers import (
+    WEIGHTED,
+    cut,
+    forward_hooks,
+    is_channelwise,
+    mixes_channels,
+    obstacle,
+    width,
+)
 from xaibook.pruning.macs import layer_macs
 
 MAX_WEIGHTS_PER_OUTPUT = 16_384
@@ -42,7 +50,13 @@ Removal = tuple[Group, Tensor]
 
 def output_tensors(output: Any) -> list[Tensor]:
     """The floating-point tensors in whatever a model returns."""
-    return [t for t in tree_leaves(output) if isinstance(t, Tensor) and t.is_floating_point()]
+    tensors = []
+    for leaf in tree_leaves(output):
+        if is_dataclass(leaf):
+            tensors += output_tensors([getattr(leaf, name) for name in leaf.__dataclass_fields__])
+        elif isinstance(leaf, Tensor) and leaf.is_floating_point():
+            tensors.append(leaf)
+    return tensors
 
 
 def flat_output(model: nn.Module, batch: Tensor) -> Tensor:
@@ -60,9 +74,8 @@ def kept_channels(model: nn.Module, removals: Iterable[Removal]) -> dict[str, di
                 gone[name, side].update(positions[channels].flatten().tolist())
     kept: dict[str, dict[str, Tensor]] = defaultdict(dict)
     for (name, side), lost in gone.items():
-        layer: Any = model.get_submodule(name)
-        width = getattr(layer, "num_features", None) or layer.weight.shape[side == "inputs"]
-        kept[name][side] = torch.tensor([place for place in range(width) if place not in lost])
+        places = range(width(model.get_submodule(name), side))
+        kept[name][side] = torch.tensor([place for place in places if place not in lost])
     return dict(kept)
 
 
@@ -113,8 +126,18 @@ def _obstacles(model: nn.Module, example: Tensor) -> dict[nn.Module, str]:
     return reasons
 
 
-def _positions(width: int, channels: Sequence[int], places: Sequence[int], name: str) -> Tensor:
-    by_channel: list[list[int]] = [[] for _ in range(width)]
+def _trains(model: nn.Module, example: Tensor) -> bool:
+    """Whether a model, which this changes, runs in training mode."""
+    try:
+        with torch.random.fork_rng(devices=[]), torch.no_grad():
+            model.train()(example.clone())
+    except Exception:  # The user's forward may raise anything.
+        return False
+    return True
+
+
+def _positions(count: int, channels: Sequence[int], places: Sequence[int], name: str) -> Tensor:
+    by_channel: list[list[int]] = [[] for _ in range(count)]
     for channel, place in sorted(set(zip(channels, places, strict=True))):
         by_channel[channel].append(place)
     if len({len(found) for found in by_channel}) > 1:
@@ -168,6 +191,9 @@ def _check(model: nn.Module, group: Group, earlier: Sequence[Group], example: Te
                 "removing a channel breaks the model or changes the others, as a fixed "
                 "reshape, a slice, a sum with the input or a mean over channels would"
             )
+    smaller = remove(model, [(group, channels[:1])])
+    if not _trains(smaller, example) and _trains(copy.deepcopy(model), example):
+        raise _UncuttableError("a part of the model that runs only in training needs its width")
 
 
 def find_groups(model: nn.Module, example: Tensor) -> tuple[list[Group], dict[str, str]]:
@@ -177,12 +203,20 @@ def find_groups(model: nn.Module, example: Tensor) -> tuple[list[Group], dict[st
     """
     import torch_pruning
 
+    class Channelwise(torch_pruning.function.BatchnormPruner):
+        get_out_channels = get_in_channels = staticmethod(width)
+
     traced = copy.deepcopy(model).requires_grad_(True)
+    norms = {type(layer) for layer in traced.modules() if is_channelwise(layer)}
     obstacles = _obstacles(traced, example)
     with warnings.catch_warnings(), torch.enable_grad():
         warnings.simplefilter("ignore")
         graph = torch_pruning.DependencyGraph().build_dependency(
-            traced, (example.clone(),), output_transform=output_tensors, verbose=False
+            traced,
+            (example.clone(),),
+            output_transform=output_tensors,
+            customized_pruners=dict.fromkeys(norms, Channelwise()),
+            verbose=False,
         )
     groups: list[Group] = []
     left_whole: dict[str, str] = {}

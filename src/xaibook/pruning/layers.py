@@ -36,16 +36,46 @@ def is_depthwise(layer: nn.Module) -> TypeGuard[Conv]:
     return isinstance(layer, _CONVS) and 1 < layer.groups == layer.in_channels == layer.out_channels
 
 
+def is_torchs(thing: Any) -> bool:
+    """Whether a class or function is part of torch itself."""
+    return bool(thing.__module__.startswith("torch."))
+
+
+def own_vectors(layer: nn.Module) -> dict[str, Tensor]:
+    """A layer's own parameters and buffers, less any that are a single number."""
+    tensors = (*layer.named_parameters(recurse=False), *layer.named_buffers(recurse=False))
+    return {name: tensor for name, tensor in tensors if tensor.ndim}
+
+
+def is_channelwise(layer: nn.Module) -> bool:
+    """Whether it is a batch or instance norm, or a library's own with a number for each channel."""
+    if isinstance(layer, _NORMS):
+        return True
+    shapes = {tensor.shape for tensor in own_vectors(layer).values()}
+    theirs = not any(map(is_torchs, type(layer).__mro__[:-2]))  # All but Module and object.
+    return theirs and not any(layer.children()) and [len(shape) for shape in shapes] == [1]
+
+
+def width(layer: nn.Module, side: str = "outputs") -> int:
+    """How many channels a layer gives or, on the side of its ``inputs``, takes."""
+    vectors = own_vectors(layer)
+    if not vectors:
+        return int(getattr(layer, "num_features", 0))
+    return vectors.get("weight", next(iter(vectors.values()))).shape[side == "inputs"]
+
+
 def obstacle(layer: nn.Module) -> str | None:
     """Why channels cannot be cut from this layer, if they cannot."""
-    kind = next((k for k in (*_CONVS, nn.Linear, *_NORMS, nn.PReLU) if isinstance(layer, k)), None)
+    if is_channelwise(layer):
+        return None
+    kind = next((k for k in (*_CONVS, nn.Linear, nn.PReLU) if isinstance(layer, k)), None)
     if kind is None:
         return f"is a {type(layer).__name__}"
     if type(layer).forward is not kind.forward:
         return f"is a {type(layer).__name__}, with a forward method of its own"
     if isinstance(layer, _CONVS) and layer.groups > 1 and not is_depthwise(layer):
         return "is a grouped convolution"
-    if layer.weight is not None and "weight" not in dict(layer.named_parameters(recurse=False)):
+    if "weight" not in dict(layer.named_parameters(recurse=False)):
         return "computes its weight from other parameters"
     return None
 
@@ -54,14 +84,16 @@ def cut(layer: nn.Module, outputs: Tensor | None = None, inputs: Tensor | None =
     """Keep only these output and input channels of a layer, in place. None keeps all."""
 
     def keep(name: str, dimension: int, channels: Tensor) -> None:
-        if (old := getattr(layer, name, None)) is not None:
-            new = old.detach().index_select(dimension, channels.to(old.device))
-            is_parameter = isinstance(old, nn.Parameter)
-            setattr(layer, name, nn.Parameter(new, old.requires_grad) if is_parameter else new)
+        old = getattr(layer, name)
+        new = old.detach().index_select(dimension, channels.to(old.device))
+        is_parameter = isinstance(old, nn.Parameter)
+        setattr(layer, name, nn.Parameter(new, old.requires_grad) if is_parameter else new)
 
     if outputs is not None:
-        for name in ("weight", "bias", "running_mean", "running_var"):
-            keep(name, 0, outputs)
+        before = width(layer)
+        for name, tensor in own_vectors(layer).items():
+            if len(tensor) == before:
+                keep(name, 0, outputs)
         if is_depthwise(layer):
             layer.groups = layer.in_channels = len(outputs)
         for size in ("out_channels", "out_features", "num_features", "num_parameters"):
@@ -117,6 +149,13 @@ def forward_hooks(
         for name, layer in layers.items():
             handle = layer.register_forward_hook(partial(hook, name), with_kwargs=True)
             hooks.enter_context(handle)
+        yield
+
+
+@contextmanager
+def eagerly() -> Iterator[None]:
+    """Run even a model from ``torch.compile`` as it is written, so that hooks see its layers."""
+    with torch.compiler.set_stance("force_eager"):
         yield
 
 

@@ -1,12 +1,13 @@
 """Counting multiply-accumulates (MACs), with torch's own counter."""
 
+import warnings
 from contextlib import ExitStack
 from functools import partial
 
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from xaibook.pruning.layers import WEIGHTED, evaluating
+from xaibook.pruning.layers import WEIGHTED, eagerly, evaluating
 
 
 def layer_macs(model: nn.Module, example: Tensor) -> dict[str, int]:
@@ -22,7 +23,8 @@ def layer_macs(model: nn.Module, example: Tensor) -> dict[str, int]:
             if isinstance(layer, WEIGHTED):
                 hooks.enter_context(layer.register_forward_pre_hook(partial(tally, name, -1)))
                 hooks.enter_context(layer.register_forward_hook(partial(tally, name, +1)))
-        with evaluating(model), counter:
+        with evaluating(model), counter, eagerly(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Using `torch.compile")  # Of the counter's hooks.
             model(example[:1].clone())
     return {name: count // 2 for name, count in flops.items()}  # A MAC is two operations.
 

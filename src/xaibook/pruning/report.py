@@ -8,7 +8,7 @@ import pandas as pd
 from torch import Tensor, nn
 
 from xaibook.core.report import Report, Section, records
-from xaibook.pruning import storage
+from xaibook.pruning import export, storage
 
 if TYPE_CHECKING:
     from xaibook.pruning.widgets import LayerWidths
@@ -44,7 +44,7 @@ class Pruned(Report):
 
     def export_onnx(self, path: str | PathLike[str]) -> None:
         """Write the model as one ONNX file, with an input named ``input`` of any batch size."""
-        storage.export_onnx(self.model, self._example, path)
+        export.export_onnx(self.model, self._example, path)
 
     def table(self) -> pd.DataFrame:
         """A copy of :attr:`layers`."""

@@ -1,8 +1,6 @@
-"""Saving pruned models as plain tensors, loading them again, and exporting them to ONNX."""
+"""Saving pruned models as plain tensors, and loading them again."""
 
 import copy
-import logging
-import warnings
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,9 +11,8 @@ from safetensors.torch import save as serialise
 from torch import Tensor, nn
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import atomic, write_bytes
-from xaibook.core.progress import progress
-from xaibook.pruning.layers import cut, evaluating, mixes_channels, obstacle
+from xaibook.core.files import write_bytes
+from xaibook.pruning.layers import cut, mixes_channels, obstacle, own_vectors
 
 FORMAT = 1
 _FORMAT_KEY = "xaibook.pruning"
@@ -48,10 +45,9 @@ def _read(path: Path) -> dict[str, Tensor]:
 
 def _narrow(layer: Any, own: dict[str, Tensor]) -> None:
     """Give a layer the widths of its stored tensors, if they are no wider than its own."""
-    key = "weight" if layer.weight is not None else "running_mean"
-    if key not in own or (current := getattr(layer, key, None)) is None:
-        return
-    if own[key].ndim != current.ndim:
+    vectors = own_vectors(layer)
+    key = "weight" if "weight" in vectors else next(iter(vectors), "")
+    if key not in own or own[key].ndim != (current := vectors[key]).ndim:
         return
     mixes = mixes_channels(layer)
     if len(own[key]) < len(current):
@@ -84,7 +80,7 @@ def load(path: str | PathLike[str], architecture: nn.Module) -> nn.Module:
     model = copy.deepcopy(architecture)
     for name, layer in model.named_modules():
         if obstacle(layer) is None:
-            keys = ("weight", "bias", "running_mean")
+            keys = ("bias", *own_vectors(layer))
             _narrow(layer, {k: tensors[f"{name}.{k}"] for k in keys if f"{name}.{k}" in tensors})
     try:
         model.load_state_dict(tensors)
@@ -94,25 +90,3 @@ def load(path: str | PathLike[str], architecture: nn.Module) -> nn.Module:
             f"{' '.join(str(error).split())[:400]}"
         ) from error
     return model.eval()
-
-
-@progress("Exporting to ONNX")
-def export_onnx(model: nn.Module, example: Tensor, path: str | PathLike[str]) -> None:
-    """Write a model as one ONNX file, with an input named ``input`` of any batch size."""
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)  # It warns that torchvision's operators are not installed.
-    try:
-        with atomic(Path(path)) as draft, evaluating(model), warnings.catch_warnings():
-            warnings.simplefilter("ignore", FutureWarning)
-            torch.onnx.export(
-                model,
-                (example.to(next(model.parameters())),),
-                draft,
-                input_names=["input"],
-                dynamic_shapes=({0: torch.export.Dim.AUTO},),
-                external_data=False,
-                verbose=False,
-            )
-    finally:
-        logger.setLevel(level)
