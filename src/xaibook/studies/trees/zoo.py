@@ -132,7 +132,6 @@ STUDY = Study(
         f"{agent.replace('/', '-')}-seed-{seed}": {"agent": agent, "seed": seed}
         for seed in range(3)
         for agent in AGENTS
-        if seed == 0 or "Walker" not in agent  # It costs as much as seven others.
     },
     settings={"episodes": 100, "baseline_episodes": 40},
     inputs=_inputs,
