@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import onnx
 import pytest
 
 from xaibook.core.files import project_folder
@@ -19,6 +20,7 @@ LACKING = {
     "record simple-64 frames": "trees",
     "convert simple-64 agent.keras": "trees",
     "trees simple-64 frames": "trees",
+    "explain agent.zip --env CartPole-v1": "agents",
     "prune": "pruning",
     "reproduce sign-networks --only drawn-0": "pruning",
     "reproduce summary-trials --scheduler nowhere://": "cluster",
@@ -31,8 +33,14 @@ train agent --resolution 48 --steps 2048 --episodes 2
 record simple-64 frames --frames 300
 convert agent/policy.onnx agent.keras
 trees simple-64 frames --html trees.html
+explain policy.onnx --env MountainCar-v0 --episodes 10 --leaves 2 --html explain.html
 prune --images 200 --out small.safetensors --onnx small.onnx --html prune.html
 reproduce summary-trials --only continuous-independent -p tables 2
+"""
+PUSH_WITH_THE_SPEED = """
+<ir_version: 8, opset_import: ["": 17]>
+policy (float[N, 2] state) => (float[N, 3] scores) <float[2, 3] weights = {0, 0, 0, -1, 0, 1}>
+{ scores = MatMul(state, weights) }
 """
 INSTALL = "pip install --quiet --disable-pip-version-check"
 
@@ -77,6 +85,7 @@ def test_from_git_then_from_the_requirements_then_from_a_wheel(shell, tmp_path):
     [wheel] = tmp_path.glob("*.whl")
     shell(f"{INSTALL} --no-deps --force-reinstall {wheel}")
     shutil.rmtree(tmp_path / "clone")
+    onnx.save(onnx.parser.parse_model(PUSH_WITH_THE_SPEED), tmp_path / "policy.onnx")
     for command in WITH_THE_BOOK.strip().splitlines():
         shell(f"xaibook {command}")
     assert (tmp_path / "_build/html/notebooks/2-success/2-method.html").is_file()

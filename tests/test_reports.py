@@ -14,7 +14,7 @@ import torch
 from IPython.core.formatters import DisplayFormatter
 from torch import nn
 
-from xaibook import pruning, success, summaries, trees, vrail
+from xaibook import agents, pruning, success, summaries, trees, vrail
 from xaibook.cli.output import print_report
 from xaibook.core.report import Report
 from xaibook.core.results import stored_file
@@ -63,7 +63,13 @@ def run(**settings):
     )
 
 
+def rules():
+    pole = gymnasium.make("CartPole-v1", max_episode_steps=60)
+    return agents.explain(lambda seen: int(seen[3] > 0), pole, names=[*"abc", NAME], episodes=10)
+
+
 MAKERS = {
+    "agents": rules,
     "trees": explanation,
     "success": estimates,
     "pruning": pruned,
