@@ -29,10 +29,11 @@ def task_sections(tasks: pd.DataFrame) -> list[Section]:
 def improvement_section(better: pd.DataFrame, pairs: pd.DataFrame) -> Section:
     """The states of :func:`improvements`, or that there are none."""
     if not len(better):
-        compared = not pairs["usual"].all()
-        return Section(
-            "In no state does another action clearly beat the agent's choice." * compared
+        none = (
+            "In no state does another action clearly beat the agent's choice. That test covers "
+            "all the states at once, so it is stricter than the sentences about one state."
         )
+        return Section("" if pairs["usual"].all() else none)
     items = [
         f"In state {as_text(own.state)}{'' if own.task is None else f', in task {own.task}'}: "
         f"“{as_text(own.action)}” succeeds in {percent(own.probability)} of episodes, against "
@@ -42,7 +43,8 @@ def improvement_section(better: pd.DataFrame, pairs: pd.DataFrame) -> Section:
     count = f"{len(better):,} state{'s' * (len(better) > 1)}"
     most = f" These {len(items)} matter most:" * (len(better) > len(items))
     return Section(
-        f"In {count}, another action clearly beats the agent's choice.{most}", items=items
+        f"In {count}, another action clearly beats the agent's choice.{most}",
+        items=items,
     )
 
 

@@ -41,7 +41,7 @@ function chart({ curve, returns, leaves }) {
   const powers = [...Array(Math.max(Math.ceil(Math.log2(leaves)), 2) + 1).keys()];
   const svg = shape("svg", { class: "xw-chart", role: "img", "aria-label": `Mean return by number of rules: ${points.map(([n, value]) => `${n}: ${figure(value)}`).join(", ")}` });
   new ResizeObserver(() => {
-    const [x, y] = axes(svg, { label: "Number of rules", ticks: powers, format: (power) => 2 ** power }, { label: "Mean return", ticks, format: figure });
+    const [x, y] = axes(svg, { label: "Number of rules", ticks: powers, format: (power) => 2 ** power }, { label: "Mean return", ticks, format: (value) => (Math.abs(value) < 1000 ? figure(value) : `${figure(value / 1000)}k`) });
     const at = (count) => x(Math.log2(count));
     for (const [name, own, side] of [["the agent", agent, { x: x(0) + 10 }], ["random play", random, { x: x(powers.at(-1)), "text-anchor": "end" }]]) {
       svg.append(
