@@ -32,6 +32,8 @@ def pytest_collection_modifyitems(items):
             else str(item.path.relative_to(item.config.rootpath))
         )
         item.add_marker(pytest.mark.xdist_group(group))
+    # The two longest go first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: not {"built_book", "shell"} & set(item.fixturenames))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -25,7 +25,7 @@ class Explanation(Report):
     agent: str
     environment: str
     returns: dict[str, Any]
-    """For the agent, the rules and random play: ``mean``, ``low``, ``high`` and ``solved``."""
+    """``mean``, ``low``, ``high`` and ``solved``, for the agent, the rules and random play."""
     score: dict[str, float] | None
     """The rules' return, where random play is 0 and the agent is 1. None if those are level."""
     agreement: float
@@ -52,7 +52,7 @@ class Explanation(Report):
 
     @property
     def verdict(self) -> str:
-        """One of: faithful, substitute, nearly, no small tree, no better than random."""
+        """One of faithful, substitute, nearly, no small tree, no better than random."""
         return verdict(self).kind
 
     def save_rules(self, path: str | PathLike[str]) -> None:
