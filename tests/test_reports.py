@@ -124,6 +124,7 @@ def test_it_survives_a_copy_and_a_trip_to_a_worker(report, worker):
 
 
 @pytest.mark.parametrize("settings", [{}, {"learner": "dqn"}, {"learner": "dqn", "hidden": 32}])
+@pytest.mark.slow
 def test_a_run_still_has_its_agent_after_the_trip(worker, settings):
     trained = run(**settings)
     np.testing.assert_array_equal(

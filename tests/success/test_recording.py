@@ -10,6 +10,7 @@ from xaibook.core.mdp import MDP, greedy_policy, success_probability, value_iter
 from xaibook.success import estimate, record
 
 
+@pytest.mark.slow
 def test_detours_give_the_exact_chances_of_actions_that_the_policy_never_takes():
     lake = gymnasium.make("FrozenLake-v1", max_episode_steps=1000)
     mdp = MDP.from_gymnasium(lake)

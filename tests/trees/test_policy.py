@@ -95,6 +95,7 @@ def test_a_graph_that_cannot_be_trusted_is_refused(saved, old, new, message):
         Policy(saved(old, new))
 
 
+@pytest.mark.slow
 def test_a_file_cut_short_anywhere_is_refused(saved):
     path = saved()
     whole = path.read_bytes()
@@ -104,6 +105,7 @@ def test_a_file_cut_short_anywhere_is_refused(saved):
             Policy(path)
 
 
+@pytest.mark.slow
 def test_a_damaged_byte_never_gives_a_traceback(saved):
     path, refused = saved(), 0
     whole = path.read_bytes()

@@ -1,12 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from xaibook.studies.pruning.calibration import calibration_signs
 from xaibook.subjects.signs import stored
 from xaibook.subjects.signs.splits import load_data
 
 
+@pytest.mark.slow
 def test_a_rare_class_gets_its_share_though_no_label_is_read():
     signs, network = load_data("drawn").training, stored.load_network("drawn-0")
     common, rare = (np.flatnonzero(signs.labels == label) for label in np.unique(signs.labels)[:2])

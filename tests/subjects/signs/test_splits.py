@@ -5,6 +5,7 @@ from xaibook import InputError
 from xaibook.subjects.signs.splits import load_data
 
 
+@pytest.mark.slow
 def test_without_data_the_drawn_signs_stand_in():
     data = load_data()
     assert data.source == "drawn"
@@ -14,6 +15,7 @@ def test_without_data_the_drawn_signs_stand_in():
     assert len(set.union(*tracks)) == sum(map(len, tracks))
 
 
+@pytest.mark.slow
 def test_drawn_signs_vary_too_much_for_a_nearest_neighbour():
     from sklearn.neighbors import KNeighborsClassifier
 
