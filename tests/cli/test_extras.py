@@ -1,4 +1,4 @@
-"""Commands without their extras. `.ci/installs` does the same in real, clean environments."""
+"""Commands without their extras. ``test_installs.py`` does the same in a clean environment."""
 
 import json
 import subprocess
