@@ -16,8 +16,11 @@ book: $(BOOK)
 lab: $(BOOK)
 	$(BIN)/jupyter lab notebooks
 
+# Merely collecting these loads TensorFlow into each worker, so no marker can spare it.
+KERAS_TESTS := tests/trees/conversion tests/trees/test_gradcam.py tests/cli/test_convert.py
+
 test-unit: $(TOOLS)
-	$(PYTEST) -m "not slow and not full"
+	$(PYTEST) -m "not slow and not full" $(addprefix --ignore ,$(KERAS_TESTS))
 
 test: $(TOOLS)
 	rm -rf _build/tested
