@@ -46,3 +46,16 @@ def test_an_export_that_would_fix_the_batch_size_is_refused(inputs, tmp_path):
     with pytest.raises(InputError, match="fixes the batch size"):
         prune(Fixed(), inputs[:16], keep_macs=1).export_onnx(tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.full
+def test_a_model_with_a_dataclass_may_take_the_length_of_a_list(inputs, tmp_path):
+    class Counting(NETWORKS["DataclassOutput"]):
+        def forward(self, x):
+            return super().forward(x / len([1, 2]))
+
+    result = prune(Counting(), inputs[:16], keep_macs=1)
+    result.export_onnx(tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    [logits] = session.run(None, {"input": inputs.numpy()})
+    torch.testing.assert_close(torch.tensor(logits), result.model(inputs).logits, rtol=0, atol=1e-4)

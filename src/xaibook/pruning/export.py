@@ -1,5 +1,6 @@
 """Exporting a model to ONNX, for any batch size."""
 
+import builtins
 import inspect
 import logging
 import warnings
@@ -45,7 +46,8 @@ def _with_length(scope: dict[str, Any]) -> Iterator[None]:
     if "len" in scope:
         yield
         return
-    scope["len"] = lambda thing: thing.shape[0] if isinstance(thing, Tensor) else len(thing)
+    # This very module may be the borrower, for _Flat.
+    scope["len"] = lambda own: own.shape[0] if isinstance(own, Tensor) else builtins.len(own)
     try:
         yield
     finally:
