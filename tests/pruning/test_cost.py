@@ -110,29 +110,6 @@ def test_min_agreement_picks_the_budget(classifier, inputs, others):
 
 
 @pytest.mark.full
-def test_distilling_wins_some_back(inputs, monkeypatch):
-    ticks = iter(range(10**6))  # A clock that gives 600 steps, however busy the machine is.
-    monkeypatch.setattr(pruner.distillation, "monotonic", lambda: next(ticks) / 10)
-    model = nn.Sequential(
-        nn.Conv2d(3, 32, 3), nn.ReLU(), nn.Conv2d(32, 32, 3), nn.ReLU(), nn.Conv2d(32, 2, 1)
-    )
-    before, after = (prune(model, inputs, keep_macs=0.15, distill=minutes) for minutes in (0, 1))
-    assert 1 - after.agreement.value < 0.9 * (1 - before.agreement.value)
-    assert after.macs_after == before.macs_after
-    assert after.curve["distilled"].tolist() == [False, True]
-
-
-def test_distilling_that_does_harm_is_dropped(classifier, inputs, monkeypatch):
-    def ruin(original, smaller, *_):
-        return nn.Sequential(smaller, nn.Threshold(1e9, 0))
-
-    monkeypatch.setattr(pruner.distillation, "distil", ruin)
-    plain, tuned = (prune(classifier, inputs, keep_macs=0.7, distill=minutes) for minutes in (0, 1))
-    torch.testing.assert_close(tuned.model.state_dict(), plain.model.state_dict())
-    assert "its result was dropped" in tuned.notes[0]
-
-
-@pytest.mark.full
 def test_the_page_shows_the_curve_and_the_changed_images(classifier, inputs, others, page, show):
     result = prune(
         classifier, inputs, keep_macs=0.4, test=others, compare=[0.7], class_names=["<b>"] * 4

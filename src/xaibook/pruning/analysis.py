@@ -13,7 +13,7 @@ from xaibook.pruning.gradients import change
 from xaibook.pruning.groups import Removal
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.macs import layer_macs
-from xaibook.pruning.outputs import class_scores, main_output
+from xaibook.pruning.probes import lacks_close_calls, probes_last
 from xaibook.pruning.repair import cut_and_repair
 from xaibook.pruning.schedule import Schedule
 from xaibook.pruning.sensitivity import Ranking, priced, rank
@@ -21,49 +21,32 @@ from xaibook.pruning.survey import Reader, survey
 from xaibook.pruning.tracing import find_groups
 from xaibook.pruning.trials import removal_is_sound
 
-_PROBES = 500
 _ENOUGH_PROBES = 100
-_PLENTY_FOR_A_CLASS = 20
 _CHEAP = 1e11
 """MACs for one pass over the inputs: a few seconds."""
-_TRIALS = 3
-
-
-@torch.no_grad()
-def _lacks_close_calls(model: nn.Module, inputs: Inputs) -> bool:
-    """Whether it is a classifier that is sure of these inputs, with plenty for each class.
-
-    Only a close call can change its answer. So some inputs are then blended into close calls,
-    which count for more. With few inputs for each class, that only adds noise.
-    """
-    scores = class_scores(inputs[:2].through(model))
-    if scores is None or len(inputs) < _PLENTY_FOR_A_CLASS * scores.shape[1]:
-        return False
-    scores = torch.cat([main_output(batch.through(model))[0] for batch in inputs[:32].batches()])
-    chances = scores.softmax(dim=1).topk(2).values
-    return bool((chances[:, 0] - chances[:, 1]).median() > 0.5)
+_TRIALS = 6
+_TRIAL_PART = 4
 
 
 class Analysis:
     """Finding the groups is quick. The slow part is :meth:`measure`."""
 
     def __init__(self, model: nn.Module, inputs: Inputs, multiple_of: int | None = None) -> None:
-        self.model, self.example, self._multiple_of = model, inputs[:2], multiple_of
-        # A repair is judged on inputs that it was not fitted to. Otherwise a layer with many
-        # weights and few rows would seem to need almost no channels.
-        seen = len(inputs) - min(_PROBES, len(inputs) // 6)
-        self.probes = inputs[seen:]
+        self.inputs, first = probes_last(model, inputs)
+        self.model, self.example, self._multiple_of = model, self.inputs[:2], multiple_of
+        fitted, probes = self.inputs[:first], self.inputs[first:]
+        self.probes = probes
         self.macs = layer_macs(model, self.example)
-        self._is_cheap = self.total * len(inputs) <= _CHEAP and len(self.probes) >= _ENOUGH_PROBES
-        self._close_calls = _lacks_close_calls(model, inputs[:seen])
-        fitted, probes = inputs[:seen], self.probes
+        self._is_cheap = self.total * len(inputs) <= _CHEAP and len(probes) >= _ENOUGH_PROBES
+        self._close_calls = lacks_close_calls(model, fitted)
         if self._close_calls:
             generator = torch.Generator().manual_seed(0)
-            rows = torch.arange(seen).repeat_interleave(1 + self._is_cheap).roll(1)
+            rows = torch.arange(len(fitted)).repeat_interleave(1 + self._is_cheap).roll(1)
             fitted, probes = mixed(fitted[rows], generator), mixed(probes, generator)
         self._probes = probes.batches()
         self._batches = fitted.batches() + self._probes
         self.groups, self.left_whole = find_groups(model, self.example)
+        self._count = MacCounter(model, self.groups, self.macs)
         self.readers: dict[str, Reader] = {}
         self.rankings: list[Ranking] = []
 
@@ -72,7 +55,7 @@ class Analysis:
 
     def _least(self, multiple_of: int | None) -> float:
         narrowest = np.array([ladder[0] for ladder in self._ladders(multiple_of)])
-        return float(MacCounter(self.model, self.groups, self.macs)(narrowest)) / self.total
+        return float(self._count(narrowest)) / self.total
 
     @property
     def total(self) -> int:
@@ -105,6 +88,7 @@ class Analysis:
         for group in [g for g in self.groups if not g.inputs.keys() <= self.readers.keys()]:
             self.groups.remove(group)
             self.left_whole[next(iter(group.outputs))] = "no gradient reaches a layer that reads it"
+        self._count = MacCounter(model, self.groups, self.macs)
         ranked = {g: rank(model, g, self.readers) for g in schedule.track(self.groups, "rank")}
         self.rankings = priced(
             model, ranked, self.readers, self._probes, self._close_calls, schedule
@@ -113,12 +97,12 @@ class Analysis:
     def _choices(self, keep_macs: float) -> list[list[Removal]]:
         """Ways to meet a budget, the likeliest first."""
         self.require_reachable(keep_macs)
-        count = MacCounter(self.model, self.groups, self.macs)
         errors, budget = [ranking.errors for ranking in self.rankings], keep_macs * self.total
         steps = [self._multiple_of] if self._multiple_of else [None, 4, 2, 1]
         options = [self._ladders(step) for step in steps if self._least(step) <= keep_macs]
-        ladders = coarsest(options, errors, count, budget)
-        choices = likely_widths(errors, ladders, count, budget, _TRIALS if self._is_cheap else 1)
+        ladders = coarsest(options, errors, self._count, budget)
+        most = _TRIALS if self._is_cheap else 1
+        choices = likely_widths(errors, ladders, self._count, budget, most)
         return [
             [
                 (group, ranking.order[: group.width - width])
@@ -131,21 +115,25 @@ class Analysis:
         """A repaired model within the budget, and what it lost.
 
         The prices of the cuts are only estimates. So where a repair takes seconds, the few
-        likeliest sets of widths are all repaired, and the probes choose among them.
+        likeliest sets of widths are each repaired on a part of the inputs, and the probes choose.
         """
         choices = self._choices(keep_macs)
-        tried = [(self.repaired(own, schedule.split(len(choices))), own) for own in choices]
-        if len(tried) == 1:
-            return tried[0]
-        return min(
-            tried, key=lambda own: change(self.model, own[0], self._probes, self._close_calls)
-        )
+        if len(choices) == 1:
+            return self.repaired(choices[0], schedule), choices[0]
 
-    def repaired(self, removals: list[Removal], schedule: Schedule) -> nn.Module:
-        """A copy of the model without these channels, refitted."""
+        def harm(removals: list[Removal]) -> float:
+            rough = self.repaired(removals, schedule.split(2 * len(choices)), _TRIAL_PART)
+            return change(self.model, rough, self._probes, self._close_calls)
+
+        best = min(choices, key=harm)
+        return self.repaired(best, schedule.split(2)), best
+
+    def repaired(self, removals: list[Removal], schedule: Schedule, every: int = 1) -> nn.Module:
+        """A copy of the model without these channels, refitted on ``every`` so many batches."""
         if not removal_is_sound(self.model, removals, self.example):
             raise InputError(
                 "This model's forward method depends on how its layers' widths compare. "
                 "It cannot be pruned to this budget."
             )
-        return cut_and_repair(self.model, removals, self.readers, self._batches, schedule)
+        readers = {name: reader.thinned(every) for name, reader in self.readers.items()}
+        return cut_and_repair(self.model, removals, readers, self._batches, schedule)

@@ -45,11 +45,14 @@ def allowed_widths(group: Group, blocks: int, multiple_of: int | None) -> np.nda
     """The widths a group may have, narrowest first.
 
     A CPU's vector units take 8 or 16 channels at once, and a width between two multiples costs
-    as much as the greater, or more. So those are the default steps. Heads go one at a time.
+    as much as the greater, or more. So the default steps are 8, and 16 above 128. Heads go one at
+    a time.
     """
-    usual = 16 if group.width >= _WIDE else 8
-    step = 1 if group.are_heads else lcm(multiple_of or usual, blocks)
-    return np.array([*range(step, group.width, step), group.width])
+    step = 1 if group.are_heads else lcm(multiple_of or 8, blocks)
+    widths = np.arange(step, group.width, step)
+    if not (multiple_of or group.are_heads):
+        widths = widths[(widths <= _WIDE) | (widths % 16 == 0)]
+    return np.append(widths, group.width)
 
 
 def choose_widths(

@@ -1,14 +1,16 @@
 """Tuning a pruned model to imitate the original (Hinton, Vinyals and Dean, 2015).
 
-With few inputs, the outputs alone say too little. So the last feature map is matched too, at every
-place, as in FitNets (Romero and others, 2015).
+With few inputs, the outputs alone say too little. So feature maps are matched, at every place, as
+in FitNets (Romero and others, 2015): first one half way through the model, then a later one, and
+then the last. The early stages run only part of the model, on small crops, so they take several
+times as many steps, and each step is less noisy.
 """
 
 import copy
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -19,18 +21,34 @@ from torch.nn import functional
 from xaibook.core.progress import progress
 from xaibook.pruning.augmentation import are_images, augmented
 from xaibook.pruning.inputs import Inputs
+from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.outputs import class_scores, output_tensors
 from xaibook.pruning.running import forward_hooks
+from xaibook.pruning.waypoints import Waypoint, find_waypoints
 from xaibook.pruning.whitening import WhitenedAdam
 
 MAX_MINUTES = 24 * 60
-_RATE = 1e-3
 _ANSWERS = 0.02
 """The weight of a classifier's answers. The last map, at 1, says far more."""
-_SIDE = 160
 _BATCH = 16
 _TEMPERATURE = 2.0
 _WARM_UP = 0.05
+_MATCHED = 1e-8
+
+_Loss = Callable[[nn.Module, Inputs], Tensor]
+
+
+@dataclass(frozen=True)
+class _Stage:
+    depth: float
+    """The share of the model's MACs that come before the map to match."""
+    time: float
+    rate: float
+    side: int
+    """Of the crops, in pixels."""
+
+
+_STAGES = (_Stage(0.5, 0.25, 0.02, 96), _Stage(0.75, 0.6, 0.006, 160), _Stage(1, 0.15, 0.0007, 160))
 
 
 def _relative_error(found: Tensor, expected: Tensor) -> Tensor:
@@ -64,7 +82,9 @@ def _with_last_map(model: nn.Module, batch: Inputs) -> tuple[Any, dict[str, Tens
         return batch.through(model), last
 
 
-def _loss(original: nn.Module, smaller: nn.Module, kept: Tensor | None, batch: Inputs) -> Tensor:
+def _final_loss(
+    original: nn.Module, kept: Tensor | None, smaller: nn.Module, batch: Inputs
+) -> Tensor:
     """How far a smaller model is from the original, in its outputs and in its last map."""
     with torch.no_grad():
         expected, theirs = _with_last_map(original, batch)
@@ -78,16 +98,44 @@ def _loss(original: nn.Module, smaller: nn.Module, kept: Tensor | None, batch: I
     return loss
 
 
-def _batch_maker(original: nn.Module, inputs: Inputs) -> Callable[[], Inputs]:
+def _waypoint_loss(
+    original: nn.Module, waypoint: Waypoint, kept: Tensor | None, smaller: nn.Module, batch: Inputs
+) -> Tensor:
+    with torch.no_grad():
+        wanted, weights = waypoint.rows(original, batch), waypoint.weights
+    found = waypoint.rows(smaller, batch)
+    if found.shape != wanted.shape:
+        wanted, weights = wanted[:, kept], weights[kept]
+    return (found - wanted).square().mean(dim=0) @ weights / (wanted.var(dim=0) @ weights)
+
+
+def _stages(
+    original: nn.Module, smaller: nn.Module, kept: Mapping[str, Mapping[str, Tensor]], batch: Inputs
+) -> Iterator[tuple[_Stage, _Loss]]:
+    """Each stage whose map exists and has been changed by the cuts, with its loss."""
+    *early, final = _STAGES
+    waypoints = find_waypoints(original, batch, [stage.depth for stage in early])
+    for stage in early:
+        if waypoint := waypoints.get(stage.depth):
+            sides = kept.get(waypoint.layer, {})
+            channels = sides.get("inputs", sides.get("outputs"))
+            loss = partial(_waypoint_loss, original, waypoint, channels)
+            if loss(smaller, batch) > _MATCHED:
+                yield stage, loss
+    last = list(layer_macs(original, batch))[-1]
+    yield final, partial(_final_loss, original, kept.get(last, {}).get("inputs"))
+
+
+def _batch_maker(original: nn.Module, inputs: Inputs, side: int) -> Callable[[], Inputs]:
     """Small crops, with channels last in memory, are quicker if the model takes them."""
-    generator = torch.Generator().manual_seed(0)
+    generator = torch.Generator().manual_seed(side)
 
     def plain(share: float = 1) -> Inputs:
         rows = torch.randint(len(inputs), (_BATCH,), generator=generator)
         return augmented(inputs[rows], share, generator)
 
     def quick() -> Inputs:
-        batch = plain(min(1, _SIDE / max(inputs.tensors[0].shape[2:])))
+        batch = plain(min(1, side / max(inputs.tensors[0].shape[2:])))
         return replace(batch, tensors=[batch.tensors[0].to(memory_format=torch.channels_last)])
 
     if are_images(inputs):
@@ -101,22 +149,25 @@ def _batch_maker(original: nn.Module, inputs: Inputs) -> Callable[[], Inputs]:
 def distil(
     original: nn.Module,
     smaller: nn.Module,
-    kept: Tensor | None,
+    kept: Mapping[str, Mapping[str, Tensor]],
     inputs: Inputs,
     minutes: float,
 ) -> nn.Module:
-    """A copy of ``smaller``, tuned for so long. ``kept`` is what its last layer still reads.
+    """A copy of ``smaller``, tuned for so long. ``kept`` is as :func:`kept_channels` gives it.
 
     Both stay in eval mode, so batch norms keep their statistics, and there is no dropout.
     """
-    began = monotonic()
-    tuned, next_batch = copy.deepcopy(smaller), _batch_maker(original, inputs)
+    end = monotonic() + 60 * minutes
+    tuned, stages = copy.deepcopy(smaller), list(_stages(original, smaller, kept, inputs[:_BATCH]))
     optimiser = WhitenedAdam(tuned, inputs[:128].batches())
-    with progress("Distilling", 1000) as stage:
-        while (done := (monotonic() - began) / (60 * minutes)) < 1:
-            loss = _loss(original, tuned, kept, next_batch())
-            if loss.requires_grad and loss.isfinite():
-                loss.backward()
-                optimiser.step(_RATE * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2))
-            stage.done = int(1000 * done)
+    with progress("Distilling", 1000) as bar:
+        for number, (stage, loss_of) in enumerate(stages):
+            next_batch, began = _batch_maker(original, inputs, stage.side), monotonic()
+            seconds = (end - began) * stage.time / sum(own.time for own, _ in stages[number:])
+            while (spent := monotonic() - began) < seconds:
+                loss, done = loss_of(tuned, next_batch()), spent / seconds
+                if loss.requires_grad and loss.isfinite():
+                    loss.backward()
+                    optimiser.step(stage.rate * min(done / _WARM_UP, 1 - done))
+                bar.done = int(1000 - 1000 * (end - began - spent) / (60 * minutes))
     return tuned.requires_grad_(False)

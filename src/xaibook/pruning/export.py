@@ -19,7 +19,7 @@ from torch.utils._pytree import tree_flatten_with_path, tree_map
 from xaibook.core.errors import InputError
 from xaibook.core.files import atomic
 from xaibook.core.progress import progress
-from xaibook.pruning.batches import unwrapped
+from xaibook.pruning.batches import example_inputs, unwrapped
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.layers import is_torchs
 from xaibook.pruning.outputs import named_tensors
@@ -104,7 +104,7 @@ def _check(file: Path, model: nn.Module, example: Inputs) -> None:
 def export_onnx(model: nn.Module, example: Tensor | Inputs, path: str | PathLike[str]) -> None:
     """Write a model as one float32 ONNX file for any batch size, if that agrees with torch."""
     model = copy.deepcopy(unwrapped(model)).to("cpu", torch.float32).eval()
-    inputs = Inputs.of(example) if isinstance(example, Tensor) else example
+    inputs = example_inputs(model, example)
     inputs = replace(
         inputs, tensors=[t.float() if t.is_floating_point() else t for t in inputs.tensors]
     )

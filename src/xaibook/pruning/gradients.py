@@ -15,7 +15,7 @@ _RIVALS = 3
 _CLOSE_CALL_LEAD = 3
 
 
-def _readout(output: Any, generator: torch.Generator, close_calls: bool = False) -> Tensor:
+def readout(output: Any, generator: torch.Generator, close_calls: bool = False) -> Tensor:
     """One number that stands for all the outputs: their sum, with random signs.
 
     The expected square of a change in it is the mean squared change in the outputs. A classifier
@@ -42,7 +42,7 @@ def _readout(output: Any, generator: torch.Generator, close_calls: bool = False)
         weights = 1 / (margins + margins.mean() / 4 + 1e-12)
         total = (_CLOSE_CALL_LEAD * lead + rest) @ (weights / weights.square().mean().sqrt())
     others = [tensor for tensor in output_tensors(output) if tensor is not scores]
-    return total + _readout([tensor.flatten() for tensor in others], generator) if others else total
+    return total + readout([tensor.flatten() for tensor in others], generator) if others else total
 
 
 @torch.no_grad()
@@ -89,6 +89,6 @@ def backward_pass(
 
     with torch.enable_grad(), forward_hooks(layers, tap):
         generator = torch.Generator().manual_seed(seed)
-        readout = _readout(batch.through(model), generator, close_calls)
-    if readout.requires_grad and tapped:
-        torch.autograd.grad(readout, tapped, allow_unused=True)
+        result = readout(batch.through(model), generator, close_calls)
+    if result.requires_grad and tapped:
+        torch.autograd.grad(result, tapped, allow_unused=True)

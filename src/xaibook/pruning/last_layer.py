@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.progress import progress
-from xaibook.pruning.batches import Calibration, read_inputs
+from xaibook.pruning.batches import Calibration, example_inputs, read_inputs
 from xaibook.pruning.criterion import involvement
 from xaibook.pruning.groups import remove
 from xaibook.pruning.inputs import Inputs
@@ -110,7 +110,7 @@ class LastLayer:
         """The layer's maps for one batch: (N, K, H, W)."""
         seen: list[Tensor] = []
         with torch.no_grad(), forward_hooks(self._maps_layer, lambda _, __, out: seen.append(out)):
-            (Inputs.of(inputs) if isinstance(inputs, Tensor) else inputs).through(self._model)
+            example_inputs(self._model, inputs).through(self._model)
         if len(seen) != 1 or seen[0].ndim != 4:
             raise InputError(f"{', '.join(self._maps_layer)} must run once and give (N, K, H, W).")
         return seen[0]

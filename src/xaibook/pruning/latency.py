@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from xaibook.core.timing import median_seconds
+from xaibook.pruning.batches import example_inputs
 from xaibook.pruning.inputs import Inputs
 
 _SECONDS = 0.5
@@ -21,7 +22,7 @@ def milliseconds(
 
     With no number of ``rounds``, it takes as many as fit in about half a second.
     """
-    inputs = Inputs.of(batch) if isinstance(batch, Tensor) else batch
+    inputs = example_inputs(next(iter(models.values())), batch)
 
     def run(model: nn.Module) -> None:
         inputs.through(model)

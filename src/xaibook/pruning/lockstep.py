@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.running import first_argument, forward_hooks, sharing_weights
 
-_HELD_BYTES = 7 * 2**28
+_HELD_BYTES = 3 * 2**29
 
 
 class Lockstep:

@@ -93,14 +93,14 @@ class Pruner:
             require_enough(inputs)
             prints = fingerprints(inputs)
             fitted, held = split(prints)
-            self._inputs = inputs[fitted]
-            original = working_copy(model, self._inputs[:2]).requires_grad_(False)
+            original = working_copy(model, inputs[fitted[:2]]).requires_grad_(False)
             self._judge = Judge(original, inputs[held])
             self._assessor = Assessor(model, original, self._judge, held, labels, class_names)
             if test is not None:
                 self._assessor.use_test(*read_inputs(model, test), prints)
             self._say("Finding the channels that go together")
-            self._analysis = Analysis(original, self._inputs, multiple_of)
+            self._analysis = Analysis(original, inputs[fitted], multiple_of)
+        self._inputs = self._analysis.inputs
         self._probe_judge = Judge(original, self._analysis.probes)
         self._latest: dict[float, _Candidate] = {}
 
@@ -141,8 +141,8 @@ class Pruner:
 
     def _distilled(self, start: _Candidate, minutes: float) -> tuple[_Candidate, str]:
         self._say(f"Distilling for {minutes:g} min")
-        original, last = self._analysis.model, list(self._analysis.macs)[-1]
-        kept = kept_channels(original, start.removals).get(last, {}).get("inputs")
+        original = self._analysis.model
+        kept = kept_channels(original, start.removals)
         model = distillation.distil(original, start.model, kept, self._inputs, minutes)
         tuned = _Candidate(model, start.removals, self._judge(model))
         before, after = (own.held_out.agreement for own in (start, tuned))

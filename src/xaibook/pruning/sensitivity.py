@@ -20,6 +20,8 @@ from xaibook.pruning.surgeon import Fit, correction, greedy_order
 from xaibook.pruning.survey import Reader
 
 PROBED_SHARES = (0.2, 0.55)
+_LEFT_BY_A_LAYER = 0.94
+_LEAST_LEFT = 0.33
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,15 @@ def _change(layer: Affine, reader: Reader, gone: Tensor) -> dict[str, Tensor]:
     return as_parameters(layer, torch.cat(columns, dim=1))
 
 
+def surviving_shares(layers: int) -> np.ndarray:
+    """For each layer in turn, how much of its error, as priced to first order, reaches the result.
+
+    Each later refit makes up for a little of it, and a large error moves the result less than the
+    gradient says. On a ResNet-18, about a third of the first layers' price was paid.
+    """
+    return np.geomspace(max(_LEFT_BY_A_LAYER ** (layers - 1), _LEAST_LEFT), 1, layers)
+
+
 def priced(
     model: nn.Module,
     rankings: Mapping[Group, Ranking],
@@ -109,10 +120,11 @@ def priced(
         backward_pass(model, layers, batch, -1 - number, close_calls, see)
         for trial, effect in effects.items():
             harm[trial] += float(effect.square().sum()) / sum(map(len, batches))
-    found = []
+    found, surviving = [], dict(zip(readers, surviving_shares(len(readers)), strict=True))
     for group, ranking in rankings.items():
         local, tried = ranking.errors, ranking.errors[counts[group]]
         rates = np.array([harm[group, count] for count in counts[group]]) / tried
+        rates *= np.mean([surviving[name] for name in group.inputs])
         errors = np.maximum.accumulate(local * np.interp(local, tried, rates))
         found.append(Ranking(ranking.order, errors))
     return found

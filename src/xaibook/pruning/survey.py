@@ -1,5 +1,6 @@
 """The one pass over the calibration inputs that gathers what ranking and repair need."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -105,6 +106,12 @@ class Reader:
     """(blocks,): the ridge."""
     fisher: Tensor = field(init=False)
     """(outputs,): the mean squared gradient."""
+
+    def thinned(self, every: int) -> "Reader":
+        """The same, with the samples of only every so many batches."""
+        fewer = copy.copy(self)
+        fewer.samples = {n: own for n, own in self.samples.items() if n % every == 0}
+        return fewer
 
 
 def _wanted_rows(layer: Affine, work: float, values: float) -> float:

@@ -1,0 +1,51 @@
+"""Which inputs judge a repair, and which widths are on offer."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from xaibook.pruning.budget import allowed_widths
+from xaibook.pruning.groups import Group
+from xaibook.pruning.inputs import Inputs
+from xaibook.pruning.probes import probes_last, whole_classes_last
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_at_most_one_class_is_both_fitted_to_and_a_probe(seed):
+    answers = np.random.default_rng(seed).integers(0, 80, 400)
+    order = whole_classes_last(answers, 66)
+    assert sorted(order) == list(range(400))
+    assert len(set(answers[order[:-66]]) & set(answers[order[-66:]])) <= 1
+    assert (np.diff(order[:-66]) > 0).all()
+
+
+def shared_classes(classes, shown):
+    """How many classes are on both sides, for a model that answers an input's one-hot class."""
+    inputs = torch.eye(classes)[torch.arange(shown).repeat(6)]
+    ordered, first = probes_last(nn.Identity(), Inputs.of(inputs))
+    answers = ordered.tensors[0].argmax(dim=1).tolist()
+    assert first == 5 * shown
+    return len(set(answers[:first]) & set(answers[first:]))
+
+
+def test_probes_are_other_classes_when_most_classes_are_absent():
+    assert shared_classes(300, shown=60) == 0
+
+
+@pytest.mark.parametrize(("classes", "shown"), [(10, 10), (120, 100), (300, 8)])
+def test_no_class_is_withheld_if_most_are_shown_or_if_they_are_few(classes, shown):
+    assert shared_classes(classes, shown) == shown
+
+
+@pytest.mark.parametrize(
+    ("multiple_of", "blocks", "widths"),
+    [
+        (None, 1, [112, 120, 128, 144, 160, 170]),
+        (None, 3, [120, 144, 170]),
+        (20, 1, [120, 140, 160, 170]),
+    ],
+)
+def test_widths_go_in_eights_and_above_128_in_sixteens(multiple_of, blocks, widths):
+    allowed = allowed_widths(Group(170), blocks, multiple_of)
+    assert allowed[allowed > 110].tolist() == widths
