@@ -5,6 +5,7 @@ import pytest
 import torch
 from torch import nn
 
+from xaibook.pruning.augmentation import grainy
 from xaibook.pruning.budget import allowed_widths
 from xaibook.pruning.groups import Group
 from xaibook.pruning.inputs import Inputs
@@ -49,3 +50,13 @@ def test_no_class_is_withheld_if_most_are_shown_or_if_they_are_few(classes, show
 def test_widths_go_in_eights_and_above_128_in_sixteens(multiple_of, blocks, widths):
     allowed = allowed_widths(Group(170), blocks, multiple_of)
     assert allowed[allowed > 110].tolist() == widths
+
+
+def test_grain_follows_each_channels_spread_and_spares_whole_numbers_and_tables(inputs):
+    generator = torch.Generator().manual_seed(0)
+    images = inputs * torch.tensor([1, 100, 0.01])[:, None, None]
+    noise = grainy(Inputs.of(images), generator).tensors[0] - images
+    shares = noise.std(dim=(0, 2, 3)) / images.std(dim=(0, 2, 3))
+    assert ((shares > 0.1) & (shares < 0.4)).all()
+    for spared in (inputs.round(), inputs.flatten(1)):
+        assert grainy(Inputs.of(spared), generator).tensors[0] is spared

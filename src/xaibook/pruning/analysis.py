@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from xaibook.core.errors import InputError
-from xaibook.pruning.augmentation import mixed
+from xaibook.pruning.augmentation import grainy, mixed
 from xaibook.pruning.budget import MacCounter, allowed_widths, coarsest, likely_widths
 from xaibook.pruning.gradients import change
 from xaibook.pruning.groups import Removal
@@ -43,6 +43,8 @@ class Analysis:
             generator = torch.Generator().manual_seed(0)
             rows = torch.arange(len(fitted)).repeat_interleave(1 + self._is_cheap).roll(1)
             fitted, probes = mixed(fitted[rows], generator), mixed(probes, generator)
+            if self._is_cheap:
+                fitted, probes = grainy(fitted, generator), grainy(probes, generator)
         self._probes = probes.batches()
         self._batches = fitted.batches() + self._probes
         self.groups, self.left_whole = find_groups(model, self.example)

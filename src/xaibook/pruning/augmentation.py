@@ -1,5 +1,6 @@
 """New inputs made from a few. They need no labels: the original answers them."""
 
+import math
 from dataclasses import replace
 
 import torch
@@ -10,6 +11,8 @@ from xaibook.pruning.inputs import Inputs
 
 _ZOOMS = (0.7, 1.4)
 _TINT = 0.05
+_MOST_NOISE = 0.4
+_GRAINS_PER_PIXEL = 0.6
 _TURN = torch.tensor([[0.0, -1], [1, 0]])
 
 
@@ -49,6 +52,18 @@ def mixed(inputs: Inputs, generator: torch.Generator) -> Inputs:
         for own in inputs.tensors
     ]
     return replace(inputs, tensors=tensors)
+
+
+def grainy(inputs: Inputs, generator: torch.Generator) -> Inputs:
+    """Images with a dim photograph's noise, from none to 40% of their spread. Others as given."""
+    if not are_images(inputs) or _is_mask(images := inputs.tensors[0]):
+        return inputs
+    count, channels, *sides = images.shape
+    grains = [math.ceil(_GRAINS_PER_PIXEL * side) for side in sides]
+    noise = torch.randn(count, channels, *grains, generator=generator)
+    noise *= _uniform((count, 1, 1, 1), 0, _MOST_NOISE, generator)
+    noise *= images.std(dim=(0, 2, 3), keepdim=True)
+    return replace(inputs, tensors=[images + functional.interpolate(noise, sides, mode="bilinear")])
 
 
 def _is_mask(tensor: Tensor) -> bool:
