@@ -10,6 +10,7 @@ from xaibook.pruning.budget import allowed_widths
 from xaibook.pruning.groups import Group
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.probes import probes_last, whole_classes_last
+from xaibook.pruning.sensitivity import surviving_shares
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -60,3 +61,12 @@ def test_grain_follows_each_channels_spread_and_spares_whole_numbers_and_tables(
     assert ((shares > 0.1) & (shares < 0.4)).all()
     for spared in (inputs.round(), inputs.flatten(1)):
         assert grainy(Inputs.of(spared), generator).tensors[0] is spared
+
+
+def test_only_a_convolutional_networks_early_cuts_are_discounted():
+    conv, linear = nn.Conv2d(1, 1, 1), nn.Linear(1, 1)
+    deep, shallow = (surviving_shares([conv] * count + [linear]) for count in (50, 3))
+    assert (np.diff(deep) > 0).all()
+    assert deep[0] == pytest.approx(1 / 3, abs=0.01) and shallow[0] > 0.8
+    assert deep[-1] == shallow[-1] == 1
+    assert (surviving_shares([conv] + [linear] * 20) == 1).all()

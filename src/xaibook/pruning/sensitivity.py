@@ -12,7 +12,7 @@ from torch.func import functional_call
 from xaibook.pruning.gradients import backward_pass
 from xaibook.pruning.groups import Group
 from xaibook.pruning.inputs import Inputs
-from xaibook.pruning.layers import Affine
+from xaibook.pruning.layers import CONVS, Affine
 from xaibook.pruning.linear import as_parameters, by_block, coefficients, weight_rows
 from xaibook.pruning.running import sharing_weights
 from xaibook.pruning.schedule import Schedule
@@ -69,13 +69,16 @@ def _change(layer: Affine, reader: Reader, gone: Tensor) -> dict[str, Tensor]:
     return as_parameters(layer, torch.cat(columns, dim=1))
 
 
-def surviving_shares(layers: int) -> np.ndarray:
+def surviving_shares(layers: Sequence[nn.Module]) -> np.ndarray:
     """For each layer in turn, how much of its error, as priced to first order, reaches the result.
 
-    Each later refit makes up for a little of it, and a large error moves the result less than the
-    gradient says. On a ResNet-18, about a third of the first layers' price was paid.
+    In a convolutional network, each later refit makes up for a little of it, and a large error
+    moves the result less than the gradient says: a ResNet-18 paid about a third of its first
+    layers' price. A vision transformer did worse with such a discount, so others get none.
     """
-    return np.geomspace(max(_LEFT_BY_A_LAYER ** (layers - 1), _LEAST_LEFT), 1, layers)
+    if 2 * sum(isinstance(layer, CONVS) for layer in layers) <= len(layers):
+        return np.ones(len(layers))
+    return np.geomspace(max(_LEFT_BY_A_LAYER ** (len(layers) - 1), _LEAST_LEFT), 1, len(layers))
 
 
 def priced(
@@ -120,7 +123,8 @@ def priced(
         backward_pass(model, layers, batch, -1 - number, close_calls, see)
         for trial, effect in effects.items():
             harm[trial] += float(effect.square().sum()) / sum(map(len, batches))
-    found, surviving = [], dict(zip(readers, surviving_shares(len(readers)), strict=True))
+    shares = surviving_shares([model.get_submodule(name) for name in readers])
+    found, surviving = [], dict(zip(readers, shares, strict=True))
     for group, ranking in rankings.items():
         local, tried = ranking.errors, ranking.errors[counts[group]]
         rates = np.array([harm[group, count] for count in counts[group]]) / tried
