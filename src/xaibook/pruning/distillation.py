@@ -21,6 +21,7 @@ from torch.nn import functional
 from xaibook.core.progress import progress
 from xaibook.pruning.augmentation import are_images, augmented
 from xaibook.pruning.inputs import Inputs
+from xaibook.pruning.layers import are_mostly_convolutions
 from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.outputs import class_scores, output_tensors
 from xaibook.pruning.running import forward_hooks
@@ -34,6 +35,8 @@ _BATCH = 16
 _TEMPERATURE = 2.0
 _WARM_UP = 0.05
 _MATCHED = 1e-8
+_GENTLE = 0.15
+"""The share of the early stages' rates that is safe for a model that is not a CNN."""
 
 _Loss = Callable[[nn.Module, Inputs], Tensor]
 
@@ -115,13 +118,15 @@ def _stages(
     """Each stage whose map exists and has been changed by the cuts, with its loss."""
     *early, final = _STAGES
     waypoints = find_waypoints(original, batch, [stage.depth for stage in early])
+    layers = [original.get_submodule(name) for name in layer_macs(original, batch)]
+    share = 1 if are_mostly_convolutions(layers) else _GENTLE
     for stage in early:
         if waypoint := waypoints.get(stage.depth):
             sides = kept.get(waypoint.layer, {})
             channels = sides.get("inputs", sides.get("outputs"))
             loss = partial(_waypoint_loss, original, waypoint, channels)
             if loss(smaller, batch) > _MATCHED:
-                yield stage, loss
+                yield replace(stage, rate=share * stage.rate), loss
     last = list(layer_macs(original, batch))[-1]
     yield final, partial(_final_loss, original, kept.get(last, {}).get("inputs"))
 

@@ -12,7 +12,7 @@ from torch.func import functional_call
 from xaibook.pruning.gradients import backward_pass
 from xaibook.pruning.groups import Group
 from xaibook.pruning.inputs import Inputs
-from xaibook.pruning.layers import CONVS, Affine
+from xaibook.pruning.layers import Affine, are_mostly_convolutions
 from xaibook.pruning.linear import as_parameters, by_block, coefficients, weight_rows
 from xaibook.pruning.running import sharing_weights
 from xaibook.pruning.schedule import Schedule
@@ -76,7 +76,7 @@ def surviving_shares(layers: Sequence[nn.Module]) -> np.ndarray:
     moves the result less than the gradient says: a ResNet-18 paid about a third of its first
     layers' price. A vision transformer did worse with such a discount, so others get none.
     """
-    if 2 * sum(isinstance(layer, CONVS) for layer in layers) <= len(layers):
+    if not are_mostly_convolutions(layers):
         return np.ones(len(layers))
     return np.geomspace(max(_LEFT_BY_A_LAYER ** (len(layers) - 1), _LEAST_LEFT), 1, len(layers))
 
