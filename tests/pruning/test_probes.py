@@ -67,6 +67,7 @@ def test_only_a_convolutional_networks_early_cuts_are_discounted():
     conv, linear = nn.Conv2d(1, 1, 1), nn.Linear(1, 1)
     deep, shallow = (surviving_shares([conv] * count + [linear]) for count in (50, 3))
     assert (np.diff(deep) > 0).all()
-    assert deep[0] == pytest.approx(1 / 3, abs=0.01) and shallow[0] > 0.8
+    assert deep[0] == pytest.approx(1 / 3, abs=0.01)
+    assert shallow[0] > 0.8
     assert deep[-1] == shallow[-1] == 1
     assert (surviving_shares([conv] + [linear] * 20) == 1).all()
