@@ -72,16 +72,16 @@ function axes(svg, across, up) {
   const height = svg.clientHeight || 240;
   const scale = (ticks, from, to) => (value) =>
     from + ((to - from) * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
-  const x = scale(across.ticks, 56, width - 14);
+  const x = scale(across.ticks, 56, width - 18);
   const y = scale(up.ticks, height - 38, 10);
   const text = (at, content) => shape("text", { "text-anchor": "middle", ...at }, content);
   svg.replaceChildren(
     ...up.ticks.flatMap((tick) => [
-      shape("line", { class: "xw-grid", x1: 56, x2: width - 14, y1: y(tick), y2: y(tick) }),
+      shape("line", { class: "xw-grid", x1: 56, x2: width - 18, y1: y(tick), y2: y(tick) }),
       text({ x: 50, y: y(tick) + 4, "text-anchor": "end" }, (up.format ?? String)(tick)),
     ]),
     ...across.ticks.map((tick) => text({ x: x(tick), y: height - 22 }, (across.format ?? String)(tick))),
-    text({ x: (width + 42) / 2, y: height - 4 }, across.label),
+    text({ x: (width + 38) / 2, y: height - 4 }, across.label),
     text({ transform: `translate(11 ${(height - 28) / 2}) rotate(-90)` }, up.label),
   );
   return [x, y];

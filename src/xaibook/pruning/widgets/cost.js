@@ -21,7 +21,7 @@ function tradeOff(model, { curve, kept, agreement }) {
     const format = (share) => percent(share, 0);
     const [x, y] = axes(
       chart,
-      { label: `${AGAINST[key]}, as a share of the original's`, ticks: ticks(points.map((p) => p[key])), format },
+      { label: `${AGAINST[key]} (original: 100%)`, ticks: ticks(points.map((p) => p[key])), format },
       { label: "Held-out agreement", ticks: ticks(points.map((p) => p.low)), format },
     );
     const path = points.filter((p) => !p.distilled).map((p) => `${x(p[key])},${y(p.agreement)}`);
