@@ -74,7 +74,7 @@ def surviving_shares(layers: Sequence[nn.Module]) -> np.ndarray:
 
     In a convolutional network, each later refit makes up for a little of it, and a large error
     moves the result less than the gradient says: a ResNet-18 paid about a third of its first
-    layers' price. A vision transformer did worse with such a discount, so others get none.
+    layers' price. Such a discount did not help a vision transformer, so others get none.
     """
     if not are_mostly_convolutions(layers):
         return np.ones(len(layers))
