@@ -118,7 +118,8 @@ def _stages(
     """Each stage whose map exists and has been changed by the cuts, with its loss."""
     *early, final = _STAGES
     waypoints = find_waypoints(original, batch, [stage.depth for stage in early])
-    layers = [original.get_submodule(name) for name in layer_macs(original, batch)]
+    names = list(layer_macs(original, batch))
+    layers = [original.get_submodule(name) for name in names]
     share = 1 if are_mostly_convolutions(layers) else _GENTLE
     for stage in early:
         if waypoint := waypoints.get(stage.depth):
@@ -127,8 +128,7 @@ def _stages(
             loss = partial(_waypoint_loss, original, waypoint, channels)
             if loss(smaller, batch) > _MATCHED:
                 yield replace(stage, rate=share * stage.rate), loss
-    last = list(layer_macs(original, batch))[-1]
-    yield final, partial(_final_loss, original, kept.get(last, {}).get("inputs"))
+    yield final, partial(_final_loss, original, kept.get(names[-1], {}).get("inputs"))
 
 
 def _batch_maker(original: nn.Module, inputs: Inputs, side: int) -> Callable[[], Inputs]:
