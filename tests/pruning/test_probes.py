@@ -63,11 +63,9 @@ def test_grain_follows_each_channels_spread_and_spares_whole_numbers_and_tables(
         assert grainy(Inputs.of(spared), generator).tensors[0] is spared
 
 
-def test_only_a_convolutional_networks_early_cuts_are_discounted():
-    conv, linear = nn.Conv2d(1, 1, 1), nn.Linear(1, 1)
-    deep, shallow = (surviving_shares([conv] * count + [linear]) for count in (50, 3))
+def test_early_cuts_are_discounted_the_more_in_a_deeper_network():
+    deep, shallow = surviving_shares(51), surviving_shares(4)
     assert (np.diff(deep) > 0).all()
     assert deep[0] == pytest.approx(1 / 3, abs=0.01)
     assert shallow[0] > 0.8
     assert deep[-1] == shallow[-1] == 1
-    assert (surviving_shares([conv] + [linear] * 20) == 1).all()

@@ -103,7 +103,7 @@ def test_a_head_that_copies_another_goes_at_no_cost(inputs):
     for layer in model.encoder.layers:
         packed = layer.self_attn.in_proj_weight.data.view(3, 32, 32)
         packed[:, 16:] = packed[:, :16]
-    result = prune(model, inputs, keep_macs=0.64)
+    result = prune(model, inputs, keep_macs=0.65)  # Without the copies, 0.641 of them are left.
     assert result.layers.query("width_before == 4")["width_after"].tolist() == [2, 2]
     assert result.explained_variance > 0.999
 

@@ -21,7 +21,7 @@ from torch.nn import functional
 from xaibook.core.progress import progress
 from xaibook.pruning.augmentation import are_images, augmented
 from xaibook.pruning.inputs import Inputs
-from xaibook.pruning.layers import are_mostly_convolutions
+from xaibook.pruning.layers import CONVS
 from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.outputs import class_scores, output_tensors
 from xaibook.pruning.running import forward_hooks
@@ -119,8 +119,8 @@ def _stages(
     *early, final = _STAGES
     waypoints = find_waypoints(original, batch, [stage.depth for stage in early])
     names = list(layer_macs(original, batch))
-    layers = [original.get_submodule(name) for name in names]
-    share = 1 if are_mostly_convolutions(layers) else _GENTLE
+    convolutions = sum(isinstance(original.get_submodule(name), CONVS) for name in names)
+    share = 1 if 2 * convolutions > len(names) else _GENTLE
     for stage in early:
         if waypoint := waypoints.get(stage.depth):
             sides = kept.get(waypoint.layer, {})

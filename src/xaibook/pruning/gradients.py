@@ -15,11 +15,13 @@ _RIVALS = 3
 _CLOSE_CALL_LEAD = 3
 
 
-def readout(output: Any, generator: torch.Generator, close_calls: bool = False) -> Tensor:
-    """One number that stands for all the outputs: their sum, with random signs.
+def readout(
+    output: Any, count: int, generator: torch.Generator, close_calls: bool = False
+) -> Tensor:
+    """One number that stands for the outputs of ``count`` inputs: their sum, with random signs.
 
-    The expected square of a change in it is the mean squared change in the outputs. A classifier
-    adds the lead of its top score over a close rival, since that decides its answer. For
+    The expected square of one input's change in it is the mean squared change in its outputs. A
+    classifier adds the lead of its top score over a close rival, since that decides its answer. For
     ``close_calls`` the lead counts for more, and so does an input whose lead is small.
     """
 
@@ -29,7 +31,7 @@ def readout(output: Any, generator: torch.Generator, close_calls: bool = False) 
     scores = class_scores(output)
     if scores is None:
         tensors = [tensor for tensor in output_tensors(output) if tensor.numel()]
-        sums = [(t * noise(t).sign()).sum() / t.numel() ** 0.5 for t in tensors]
+        sums = [(t * noise(t).sign()).sum() * (count / t.numel()) ** 0.5 for t in tensors]
         return sum(sums, torch.zeros(()))
     top = scores.topk(min(_RIVALS + 1, scores.shape[1])).values
     rivals = torch.randint(1, top.shape[1], (len(top), 1), generator=generator).to(top.device)
@@ -41,8 +43,8 @@ def readout(output: Any, generator: torch.Generator, close_calls: bool = False) 
         margins = (top[:, 0] - top[:, 1]).detach()
         weights = 1 / (margins + margins.mean() / 4 + 1e-12)
         total = (_CLOSE_CALL_LEAD * lead + rest) @ (weights / weights.square().mean().sqrt())
-    others = [tensor for tensor in output_tensors(output) if tensor is not scores]
-    return total + readout([tensor.flatten() for tensor in others], generator) if others else total
+    others = [tensor.flatten() for tensor in output_tensors(output) if tensor is not scores]
+    return total + readout(others, count, generator) if others else total
 
 
 @torch.no_grad()
@@ -89,6 +91,6 @@ def backward_pass(
 
     with torch.enable_grad(), forward_hooks(layers, tap):
         generator = torch.Generator().manual_seed(seed)
-        result = readout(batch.through(model), generator, close_calls)
+        result = readout(batch.through(model), len(batch), generator, close_calls)
     if result.requires_grad and tapped:
         torch.autograd.grad(result, tapped, allow_unused=True)

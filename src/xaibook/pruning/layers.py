@@ -1,6 +1,5 @@
 """The kinds of layer that pruning knows, how wide each is, and how to cut it."""
 
-from collections.abc import Sequence
 from typing import Any, TypeGuard
 
 import torch
@@ -34,11 +33,6 @@ def is_torchs(thing: Any) -> bool:
 def is_depthwise(layer: nn.Module) -> bool:
     """Whether a convolution filters each channel by itself."""
     return isinstance(layer, CONVS) and 1 < layer.groups == layer.in_channels == layer.out_channels
-
-
-def are_mostly_convolutions(layers: Sequence[nn.Module]) -> bool:
-    """True of a CNN's weighted layers, and not of a transformer's or an MLP's."""
-    return 2 * sum(isinstance(layer, CONVS) for layer in layers) > len(layers)
 
 
 def mixes_channels(layer: nn.Module) -> TypeGuard[Affine]:

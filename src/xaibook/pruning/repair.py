@@ -24,7 +24,6 @@ _ITERATIONS = (2, 8)
 _WORK = 2e10
 _MOST_RESTORED = 0.7
 _SHALLOW, _DEEP = 4, 12
-_SPREAD_ROWS = 20_000
 _PIECE = 1024
 
 
@@ -104,18 +103,20 @@ def trusted_share(errors: Tensor, changes: Tensor, importance: Tensor) -> float:
     return float(best.nan_to_num(0).clamp(0, 1))
 
 
-def restored(matrix: Tensor, rows: Tensor, targets: Tensor, odds: Tensor) -> Tensor:
-    """The coefficients, with each output given its original mean and spread.
+def restored(
+    matrix: Tensor, found: Tensor, mean: Tensor, variance: Tensor, shares: Tensor
+) -> Tensor:
+    """The coefficients that gave ``found``, with each output given this mean and variance.
 
     Least squares shrinks an output towards its mean. Layer after layer, fewer values then get
     past the activations, and the signal dies (Jordan and others, 2023).
     """
-    shares, found = odds / odds.sum(), _predicted(rows, matrix)
-    wanted, mean = shares @ targets, shares @ found
-    spreads = shares @ (targets - wanted).square(), shares @ (found - mean).square()
-    scale = ((spreads[0] + 1e-12) / (spreads[1] + 1e-12)).sqrt().clamp(0.5, 2)
+    centre = shares @ found
+    scale = (
+        ((variance + 1e-12) / (shares @ (found - centre).square_() + 1e-12)).sqrt().clamp(0.5, 2)
+    )
     matched = matrix * scale
-    matched[-1] += wanted - scale * mean
+    matched[-1] += mean - scale * centre
     return matched
 
 
@@ -128,18 +129,25 @@ def _solve(
     pull: float,
     restoring: float,
 ) -> Tensor:
-    """One block, from its rows, targets and importance. Those after ``fitted`` judge the fit."""
-    x, y, weight = (part[:fitted] for part in parts)
+    """One block. The rows after ``fitted`` judge the fit.
+
+    ``parts`` are its rows, targets and importance, and then its outputs' Fisher and variance.
+    """
+    *data, (fisher, variance) = parts
+    x, y, weight = (part[:fitted] for part in data)
     iterations = min(max(int(_WORK / (x.numel() * y.shape[1])), _ITERATIONS[0]), _ITERATIONS[1])
     solution = weighted_refit(x, y, weight, start, inverse, pull, iterations)
     if fitted < len(odds):
         # A wide layer fits its noise too. So go only as far as helps on rows it has not seen.
-        x, y, weight = (part[fitted:] for part in parts)
-        share = trusted_share(y - _predicted(x, start), _predicted(x, solution - start), weight)
-        solution = start.lerp(solution, share)
-    x, y, weight, odds = (own[:: max(1, len(odds) // _SPREAD_ROWS)] for own in (*parts, odds))
-    solution[-1] += (weight * (y - _predicted(x, solution))).sum(dim=0) / weight.sum(dim=0)
-    return solution.lerp(restored(solution, x, y, odds), restoring)
+        x, y, weight = (part[fitted:] for part in data)
+        errors, changes = y - _predicted(x, start), _predicted(x, solution - start)
+        scale = (fisher / fisher.mean()).sqrt()
+        solution = start.lerp(solution, trusted_share(scale * errors, scale * changes, weight))
+    x, y, weight = data
+    found, shares = _predicted(x, solution), odds / odds.sum()
+    matched = restored(solution, found, shares @ y, variance, shares)
+    solution[-1] -= found.sub_(y).mul_(weight).mean(dim=0)
+    return solution.lerp(matched, restoring)
 
 
 def _refitted(
@@ -147,30 +155,33 @@ def _refitted(
     whole: Affine,
     reader: Reader,
     kept: Mapping[str, Tensor],
-    given: Iterable[tuple[int, Tensor]],
+    given: Iterable[tuple[int, Tensor, Tensor | None]],
     restoring: float,
 ) -> Tensor:
-    """A layer's new coefficients, from what it is now ``given`` in each batch."""
-    starts = _surgery(whole, reader, kept)
-    size = sum(len(inverse) for inverse, _ in starts)
-    rows = layer.weight.new_empty(sum(len(s.places) for s in reader.samples.values()), size)
-    samples, filled, fitted = [], 0, 0
-    for number, seen in given:
-        if (own := reader.samples[number].rows(layer, seen)) is not None:
-            rows[filled : (filled := filled + len(own))] = own
-            samples.append(reader.samples[number])
+    """A layer's new coefficients, from what it and its shortcut are now ``given`` in each batch."""
+    starts, outputs = _surgery(whole, reader, kept), kept.get("outputs", slice(None))
+    count = sum(len(sample.places) for sample in reader.samples.values())
+    rows = layer.weight.new_empty(count, sum(len(inverse) for inverse, _ in starts))
+    targets, samples, filled, fitted = rows.new_empty(count, width(layer)), [], 0, 0
+    for number, seen, carried in given:
+        sample = reader.samples[number]
+        if (own := sample.rows(layer, seen)) is not None:
+            span = slice(filled, filled := filled + len(own))
+            rows[span], targets[span] = own, (sample.targets + reader.offset)[:, outputs]
+            if reader.shortcut and carried is not None:
+                targets[span] -= sample.of(carried) * reader.shortcut.worth[outputs].to(rows)
+            samples.append(sample)
             fitted = filled if number < reader.fitted else fitted
     if not fitted:  # Its maps change in size with the model, as detections do.
         return torch.cat([start for _, start in starts], dim=1)
-    rows, outputs = rows[:filled], kept.get("outputs", slice(None))
-    targets = torch.cat([s.targets[:, outputs] for s in samples]).to(rows)
-    targets += reader.offset[outputs].to(rows)
     importance = torch.cat([s.saliency[:, outputs] for s in samples]).to(rows)
     odds = torch.cat([s.odds for s in samples]).to(rows)
     importance /= odds @ importance / odds.sum() + 1e-30
     importance.add_(_MIN_IMPORTANCE).mul_(odds[:, None])
     importance /= importance.mean(dim=0)
-    parts = zip(*(by_block(layer, part) for part in (rows, targets, importance)), strict=True)
+    statistics = torch.stack([reader.fisher, reader.variance])[:, outputs].to(rows)
+    whole_parts = rows[:filled], targets[:filled], importance, statistics
+    parts = zip(*(by_block(layer, part) for part in whole_parts), strict=True)
     solutions = [
         _solve(own, odds, fitted, start.to(rows), inverse.to(rows), float(pull), restoring)
         for own, (inverse, start), pull in zip(parts, starts, reader.pull, strict=True)
@@ -200,7 +211,8 @@ def cut_and_repair(
         set_coefficients(layer, coefficients(layer))  # Any bias must exist before it is shared.
     # Restoring the spread adds to each layer's error. It pays only where fading would compound.
     restoring = _MOST_RESTORED * min(max((len(names) - _SHALLOW) / (_DEEP - _SHALLOW), 0), 1)
-    with closing(Lockstep(smaller, names, batches)) as steps:
+    shortcuts = {name: own for name in names if (own := readers[name].shortcut)}
+    with closing(Lockstep(smaller, names, batches, shortcuts)) as steps:
         for name in schedule.track(names, "repair"):
             layer, whole = smaller.get_submodule(name), original.get_submodule(name)
             given = steps.inputs(name, readers[name].samples)

@@ -1,5 +1,6 @@
 """For each group: the order in which its channels should go, and the harm as they do."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from torch.func import functional_call
 from xaibook.pruning.gradients import backward_pass
 from xaibook.pruning.groups import Group
 from xaibook.pruning.inputs import Inputs
-from xaibook.pruning.layers import Affine, are_mostly_convolutions
+from xaibook.pruning.layers import Affine
 from xaibook.pruning.linear import as_parameters, by_block, coefficients, weight_rows
 from xaibook.pruning.running import sharing_weights
 from xaibook.pruning.schedule import Schedule
@@ -22,6 +23,8 @@ from xaibook.pruning.survey import Reader
 PROBED_SHARES = (0.2, 0.55)
 _LEFT_BY_A_LAYER = 0.94
 _LEAST_LEFT = 0.33
+_ENOUGH_DRAWS = 128
+_MOST_PASSES = 4
 
 
 @dataclass(frozen=True)
@@ -69,16 +72,13 @@ def _change(layer: Affine, reader: Reader, gone: Tensor) -> dict[str, Tensor]:
     return as_parameters(layer, torch.cat(columns, dim=1))
 
 
-def surviving_shares(layers: Sequence[nn.Module]) -> np.ndarray:
-    """For each layer in turn, how much of its error, as priced to first order, reaches the result.
+def surviving_shares(depth: int) -> np.ndarray:
+    """For each of so many layers, how much of its error, as priced, reaches the result.
 
-    In a convolutional network, each later refit makes up for a little of it, and a large error
-    moves the result less than the gradient says: a ResNet-18 paid about a third of its first
-    layers' price. Such a discount did not help a vision transformer, so others get none.
+    Each later refit makes up for a little of it, and a large error moves the result less than the
+    gradient says: a ResNet-18 paid about a third of its first layers' price.
     """
-    if not are_mostly_convolutions(layers):
-        return np.ones(len(layers))
-    return np.geomspace(max(_LEFT_BY_A_LAYER ** (len(layers) - 1), _LEAST_LEFT), 1, len(layers))
+    return np.geomspace(max(_LEFT_BY_A_LAYER ** (depth - 1), _LEAST_LEFT), 1, depth)
 
 
 def priced(
@@ -95,6 +95,7 @@ def priced(
     late layer and cancel in an early one, and a repair does worse on inputs that it has not seen.
     So two cuts of each group are tried on such inputs. To first order, a cut changes the result
     by the layer's error times its gradient, and one backward pass gives that for every group.
+    Each input gives one draw of a random readout, so a few inputs are passed several times.
     """
     counts = {
         group: sorted({max(1, int(share * group.width)) for share in PROBED_SHARES})
@@ -118,13 +119,13 @@ def priced(
             pieces = effect.flatten().tensor_split(len(batch))
             effects[trial] = effects.get(trial, 0) + torch.stack([own.sum() for own in pieces])
 
+    batches = [*batches] * min(math.ceil(_ENOUGH_DRAWS / sum(map(len, batches))), _MOST_PASSES)
     for number, batch in enumerate(schedule.track(batches, "probe")):
         effects: dict[tuple[Group, int], Tensor] = {}
         backward_pass(model, layers, batch, -1 - number, close_calls, see)
         for trial, effect in effects.items():
             harm[trial] += float(effect.square().sum()) / sum(map(len, batches))
-    shares = surviving_shares([model.get_submodule(name) for name in readers])
-    found, surviving = [], dict(zip(readers, shares, strict=True))
+    found, surviving = [], dict(zip(readers, surviving_shares(len(readers)), strict=True))
     for group, ranking in rankings.items():
         local, tried = ranking.errors, ranking.errors[counts[group]]
         rates = np.array([harm[group, count] for count in counts[group]]) / tried

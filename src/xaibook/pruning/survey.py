@@ -14,7 +14,9 @@ from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.layers import Affine, blocks, width
 from xaibook.pruning.linear import by_block, channels_last, patches, weights_per_output
 from xaibook.pruning.lockstep import affordable_shares
+from xaibook.pruning.running import forward_hooks
 from xaibook.pruning.schedule import Schedule
+from xaibook.pruning.shortcuts import Shortcut, carrying, find_shortcuts
 
 _ROWS_PER_WEIGHT = 12
 _MOST_ROWS = 200_000
@@ -34,7 +36,7 @@ class Sample:
     odds: Tensor
     """How many places each stands for."""
     targets: Tensor
-    """(places, outputs), less the layer's ``offset``."""
+    """(places, outputs), less the layer's ``offset``. Its shortcut, if any, is added in."""
     saliency: Tensor
     """(places, outputs): the size of the gradient."""
 
@@ -43,7 +45,11 @@ class Sample:
         windows = patches(layer, inputs)
         if windows.shape[: len(self.shape)] != self.shape:
             return None
-        return windows[torch.unravel_index(self.places.to(inputs.device), self.shape)].flatten(1)
+        return self.of(windows).flatten(1)
+
+    def of(self, maps: Tensor) -> Tensor:
+        """These places of (places..., values...)."""
+        return maps[torch.unravel_index(self.places.to(maps.device), self.shape)]
 
 
 class Moments:
@@ -93,6 +99,7 @@ class Moments:
 class Reader:
     """What is known of one layer that reads channels that may go."""
 
+    shortcut: Shortcut | None = None
     samples: dict[int, Sample] = field(default_factory=dict)
     """By batch. Layers with large maps need, and keep, only some."""
     offset: Tensor = field(default_factory=lambda: torch.zeros(()))
@@ -106,6 +113,8 @@ class Reader:
     """(blocks,): the ridge."""
     fisher: Tensor = field(init=False)
     """(outputs,): the mean squared gradient."""
+    variance: Tensor = field(init=False)
+    """(outputs,): of what the layer itself gives."""
 
     def thinned(self, every: int) -> "Reader":
         """The same, with the samples of only every so many batches."""
@@ -135,22 +144,27 @@ def survey(
     The last ``unseen`` batches are sampled too, but left out of the covariances.
     """
     layers = {name: model.get_submodule(name) for name in names}
-    readers, moments = (
-        {name: Reader(fitted=max(1, len(batches) - unseen)) for name in names},
-        {name: Moments() for name in names},
-    )
+    shortcuts, fitted = find_shortcuts(model, names, batches[0][:2]), max(1, len(batches) - unseen)
+    readers = {name: Reader(shortcuts.get(name), fitted=fitted) for name in names}
+    moments = {name: Moments() for name in names}
     work = 3 * max(macs * sum(map(len, batches)), _LEAST_WORK) / len(names)
     wanted = {n: _wanted_rows(m, work, _STORED_VALUES / len(names)) for n, m in layers.items()}
-    parts = range(max(1, len(batches) - unseen)), range(len(batches) - unseen, len(batches))
+    parts = range(fitted), range(len(batches) - unseen, len(batches))
     used = {
         name: {number for part in parts for number in part[: math.ceil(share * len(part))]}
         for name, share in affordable_shares(model, names, batches).items()
     }
     squares: dict[str, Tensor] = {}
+    powers: dict[str, Tensor] = {}
+    added: dict[str, Tensor] = {}
     generator = torch.Generator().manual_seed(0)
 
+    def hold(name: str, *_: Tensor) -> None:
+        if (maps := carried(name)) is not None:
+            added[name] = maps * shortcuts[name].worth.to(maps)
+
     def see(name: str, seen: Tensor, given: Tensor, gradient: Tensor) -> None:
-        layer, reader = layers[name], readers[name]
+        layer, reader, shortcut = layers[name], readers[name], added.pop(name, None)
         if number not in used[name] or not given.numel():
             return
         given, gradient = channels_last(layer, given), channels_last(layer, gradient)
@@ -163,19 +177,22 @@ def survey(
         if not len(places):
             return
         where = torch.unravel_index(places.to(given.device), given.shape[:-1])
+        targets, odds = given[where].cpu(), 1 / chances[places]
+        sums = [odds.double() @ targets.double() ** power for power in range(3)]
+        powers[name] = powers.get(name, 0) + torch.stack(sums)
+        if shortcut is not None:
+            targets += shortcut[where].cpu()
         if not reader.samples:
-            reader.offset = given[where].mean(dim=0).cpu()
-        targets = given[where].cpu() - reader.offset
-        halves = targets.bfloat16(), gradient[where].abs().cpu().bfloat16()
-        sample = reader.samples[number] = Sample(
-            given.shape[:-1], places, 1 / chances[places], *halves
-        )
+            reader.offset = targets.mean(dim=0)
+        halves = (targets - reader.offset).bfloat16(), gradient[where].abs().cpu().bfloat16()
+        reader.samples[number] = Sample(given.shape[:-1], places, odds, *halves)
         if number < reader.fitted:
             rows = patches(layer, seen)[where].flatten(1)
-            moments[name].add(by_block(layer, rows), (weights[places] * sample.odds).to(rows))
+            moments[name].add(by_block(layer, rows), (weights[places] * odds).to(rows))
 
-    for number in schedule.track(range(len(batches)), "survey"):
-        backward_pass(model, layers, batches[number], number, close_calls, see)
+    with carrying(model, shortcuts) as carried, forward_hooks(layers, hold):
+        for number in schedule.track(range(len(batches)), "survey"):
+            backward_pass(model, layers, batches[number], number, close_calls, see)
     found = {}
     for name in schedule.track(names, "invert"):
         reader = readers[name]
@@ -184,5 +201,7 @@ def survey(
             reader.pull = surgeon.ridge(covariance, rows)
             reader.inverse = surgeon.precision(covariance, reader.pull)
             reader.fisher = squares[name].cpu() / len(reader.samples)
+            _, mean, square = powers[name] / powers[name][0]
+            reader.variance = (square - mean**2).clamp_min(0).float()
             found[name] = reader
     return found

@@ -85,7 +85,7 @@ def find_waypoints(
         return given
 
     with forward_hooks(layers, see):
-        result = readout(batch.through(model), torch.Generator().manual_seed(0))
+        result = readout(batch.through(model), len(batch), torch.Generator().manual_seed(0))
     found = {}
     for depth in depths:
         near = {name: abs(done - depth) for name, (*_, done) in maps.items()}
