@@ -1,16 +1,24 @@
 """The analysis of a model, which is done once and then serves any number of budgets."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 import torch
 from torch import nn
 
 from xaibook.core.errors import InputError
-from xaibook.pruning.augmentation import grainy, mixed
-from xaibook.pruning.budget import MacCounter, allowed_widths, coarsest, likely_widths
-from xaibook.pruning.gradients import change
+from xaibook.pruning.augmentation import are_photographs, grainy, jittered, mixed
+from xaibook.pruning.budget import (
+    MOST_TRIALS,
+    MacCounter,
+    allowed_widths,
+    choose_widths,
+    coarsest,
+    tried_widths,
+)
 from xaibook.pruning.groups import Removal
+from xaibook.pruning.harm import changed_answers, squared_change
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.probes import lacks_close_calls, probes_last
@@ -24,8 +32,8 @@ from xaibook.pruning.trials import removal_is_sound
 _ENOUGH_PROBES = 100
 _CHEAP = 1e11
 """MACs for one pass over the inputs: a few seconds."""
-_TRIALS = 6
 _TRIAL_PART = 4
+_VIEWS = 4
 
 
 class Analysis:
@@ -48,9 +56,12 @@ class Analysis:
         self._probes = probes.batches()
         self._batches = fitted.batches() + self._probes
         self.groups, self.left_whole = find_groups(model, self.example)
-        self._count = MacCounter(model, self.groups, self.macs)
         self.readers: dict[str, Reader] = {}
         self.rankings: list[Ranking] = []
+
+    @property
+    def _count(self) -> MacCounter:
+        return MacCounter(self.model, self.groups, self.macs)
 
     def _ladders(self, multiple_of: int | None) -> list[np.ndarray]:
         return [allowed_widths(g, g.blocks(self.model), multiple_of) for g in self.groups]
@@ -76,7 +87,7 @@ class Analysis:
             coarse = self.groups and (self._multiple_of or 1) > 1
             raise InputError(
                 f"keep_macs={keep_macs} is out of reach: this model cannot go below "
-                f"{math.ceil(self.least_share * 1000) / 1000} of its MACs. "
+                f"{math.ceil(self.least_share * 2000) / 2000} of its MACs. "
                 f"Raise keep_macs{', or lower multiple_of' if coarse else ''}.{reasons}"
             )
 
@@ -90,45 +101,52 @@ class Analysis:
         for group in [g for g in self.groups if not g.inputs.keys() <= self.readers.keys()]:
             self.groups.remove(group)
             self.left_whole[next(iter(group.outputs))] = "no gradient reaches a layer that reads it"
-        self._count = MacCounter(model, self.groups, self.macs)
         ranked = {g: rank(model, g, self.readers) for g in schedule.track(self.groups, "rank")}
         self.rankings = priced(
             model, ranked, self.readers, self._probes, self._close_calls, schedule
         )
 
-    def _choices(self, keep_macs: float) -> list[list[Removal]]:
-        """Ways to meet a budget, the likeliest first."""
+    def _removals(self, widths: Iterable[int]) -> list[Removal]:
+        return [
+            (group, ranking.order[: group.width - width])
+            for group, ranking, width in zip(self.groups, self.rankings, widths, strict=True)
+        ]
+
+    def _harm(self, smaller: nn.Module) -> float:
+        """Measured on the probes. A sure classifier's images are jittered, to be hard and new."""
+        if not self._close_calls:
+            return squared_change(self.model, smaller, self._probes)
+        batches = self._probes
+        if are_photographs(self.probes):
+            views = self.probes[torch.arange(len(self.probes)).repeat(_VIEWS)]
+            batches = jittered(views, torch.Generator().manual_seed(0)).batches()
+        return changed_answers(self.model, smaller, batches)
+
+    def pruned(self, keep_macs: float, schedule: Schedule) -> tuple[nn.Module, list[Removal]]:
+        """A repaired model within the budget, and what it lost.
+
+        The prices of the cuts are only estimates. So where a repair takes seconds, several sets of
+        widths are each repaired on a part of the inputs, and the probes choose.
+        """
         self.require_reachable(keep_macs)
         errors, budget = [ranking.errors for ranking in self.rankings], keep_macs * self.total
         steps = [self._multiple_of] if self._multiple_of else [None, 4, 2, 1]
         options = [self._ladders(step) for step in steps if self._least(step) <= keep_macs]
         ladders = coarsest(options, errors, self._count, budget)
-        most = _TRIALS if self._is_cheap else 1
-        choices = likely_widths(errors, ladders, self._count, budget, most)
-        return [
-            [
-                (group, ranking.order[: group.width - width])
-                for group, ranking, width in zip(self.groups, self.rankings, widths, strict=True)
-            ]
-            for widths in choices
-        ]
+        if not self._is_cheap:
+            removals = self._removals(choose_widths(errors, ladders, self._count, budget))
+            return self.repaired(removals, schedule), removals
+        trials = 0
 
-    def pruned(self, keep_macs: float, schedule: Schedule) -> tuple[nn.Module, list[Removal]]:
-        """A repaired model within the budget, and what it lost.
+        def harm(widths: Iterable[int]) -> float:
+            nonlocal trials
+            trials += 1
+            share = schedule.split(MOST_TRIALS + _TRIAL_PART)
+            return self._harm(self.repaired(self._removals(widths), share, _TRIAL_PART))
 
-        The prices of the cuts are only estimates. So where a repair takes seconds, the few
-        likeliest sets of widths are each repaired on a part of the inputs, and the probes choose.
-        """
-        choices = self._choices(keep_macs)
-        if len(choices) == 1:
-            return self.repaired(choices[0], schedule), choices[0]
-
-        def harm(removals: list[Removal]) -> float:
-            rough = self.repaired(removals, schedule.split(2 * len(choices)), _TRIAL_PART)
-            return change(self.model, rough, self._probes, self._close_calls)
-
-        best = min(choices, key=harm)
-        return self.repaired(best, schedule.split(2)), best
+        removals = self._removals(tried_widths(errors, ladders, self._count, budget, harm))
+        rest = schedule.split(1 / (1 - trials / (MOST_TRIALS + _TRIAL_PART)))
+        return self.repaired(removals, rest), removals
 
     def repaired(self, removals: list[Removal], schedule: Schedule, every: int = 1) -> nn.Module:
         """A copy of the model without these channels, refitted on ``every`` so many batches."""

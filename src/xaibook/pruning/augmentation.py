@@ -13,6 +13,7 @@ _ZOOMS = (0.7, 1.4)
 _TINT = 0.05
 _MOST_NOISE = 0.4
 _GRAINS_PER_PIXEL = 0.6
+_JITTER = 0.09
 _TURN = torch.tensor([[0.0, -1], [1, 0]])
 
 
@@ -42,6 +43,11 @@ def are_images(inputs: Inputs) -> bool:
     return [(t.ndim, t.is_floating_point()) for t in inputs.tensors] == [(4, True)]
 
 
+def are_photographs(inputs: Inputs) -> bool:
+    """Whether they are images, and not masks or a game's boards."""
+    return are_images(inputs) and not _is_mask(inputs.tensors[0])
+
+
 def mixed(inputs: Inputs, generator: torch.Generator) -> Inputs:
     """Every other input blended with its neighbour: mixup (Zhang and others, 2018)."""
     shares = _uniform((len(inputs),), 0, 0.5, generator) * (torch.arange(len(inputs)) % 2)
@@ -56,14 +62,24 @@ def mixed(inputs: Inputs, generator: torch.Generator) -> Inputs:
 
 def grainy(inputs: Inputs, generator: torch.Generator) -> Inputs:
     """Images with a dim photograph's noise, from none to 40% of their spread. Others as given."""
-    if not are_images(inputs) or _is_mask(images := inputs.tensors[0]):
+    if not are_photographs(inputs):
         return inputs
+    images = inputs.tensors[0]
     count, channels, *sides = images.shape
     grains = [math.ceil(_GRAINS_PER_PIXEL * side) for side in sides]
     noise = torch.randn(count, channels, *grains, generator=generator)
     noise *= _uniform((count, 1, 1, 1), 0, _MOST_NOISE, generator)
     noise *= images.std(dim=(0, 2, 3), keepdim=True)
     return replace(inputs, tensors=[images + functional.interpolate(noise, sides, mode="bilinear")])
+
+
+def jittered(inputs: Inputs, generator: torch.Generator) -> Inputs:
+    """Images shifted, stretched and tilted a little, and never mirrored."""
+    images = inputs.tensors[0]
+    matrix = torch.eye(2, 3) + _JITTER * torch.randn(len(images), 2, 3, generator=generator)
+    grid = functional.affine_grid(matrix.to(images), list(images.shape), align_corners=False)
+    moved = functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
+    return replace(inputs, tensors=[moved])
 
 
 def _is_mask(tensor: Tensor) -> bool:

@@ -1,7 +1,7 @@
 """Choosing how wide each group stays, so as to meet a MAC budget with the least harm."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from math import lcm
 
 import numpy as np
@@ -13,6 +13,9 @@ from xaibook.pruning.layers import width
 _WIDE = 128
 _LEAST_USED = 0.8
 _MOST_EXCHANGES = 200
+_PARTS = 6
+_FACTORS = (1, 2, 5)
+MOST_TRIALS = 1 + _PARTS * (len(_FACTORS) - 1)
 
 
 class MacCounter:
@@ -118,21 +121,26 @@ def coarsest(
     return options[-1]
 
 
-def likely_widths(
+def tried_widths(
     errors: Sequence[np.ndarray],
     ladders: Sequence[np.ndarray],
     count: MacCounter,
     budget: float,
-    most: int,
-) -> list[np.ndarray]:
-    """Up to ``most`` choices that would be best if the groups' errors were somewhat misjudged."""
-    doubts = np.random.default_rng(0).lognormal(0, 0.5, (4 * (most - 1), len(errors)))
-    found = {
-        tuple(
-            choose_widths(
-                [e * d for e, d in zip(errors, doubt, strict=True)], ladders, count, budget
-            )
-        )
-        for doubt in (np.ones(len(errors)), *doubts)
-    }
-    return [np.array(widths) for widths in sorted(found, key=partial(_harm, errors))[:most]]
+    measure: Callable[[tuple[int, ...]], float],
+) -> tuple[int, ...]:
+    """The widths that do the least harm by ``measure``, of at most ``MOST_TRIALS`` sets.
+
+    Each part of the groups in turn is supposed to be underpriced. If the widths that follow
+    measure better, its new prices stand.
+    """
+
+    def chosen(factors: np.ndarray) -> tuple[int, ...]:
+        prices = [own * factor for own, factor in zip(errors, factors, strict=True)]
+        return tuple(choose_widths(prices, ladders, count, budget).tolist())
+
+    harms, best = cache(measure), np.ones(len(errors))
+    for part in np.array_split(np.arange(len(errors)), min(len(errors), _PARTS)):
+        options = [best * np.where(np.isin(range(len(best)), part), own, 1) for own in _FACTORS]
+        if len(set(sets := [chosen(own) for own in options])) > 1:
+            best = options[np.argmin([harms(own) for own in sets])]
+    return chosen(best)

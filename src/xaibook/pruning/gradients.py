@@ -1,6 +1,6 @@
 """One forward and backward pass that shows how much a model's result depends on each layer."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.outputs import class_scores, output_tensors
 from xaibook.pruning.running import forward_hooks
 
-_RIVALS = 3
+RIVALS = 3
 _CLOSE_CALL_LEAD = 3
 
 
@@ -33,7 +33,7 @@ def readout(
         tensors = [tensor for tensor in output_tensors(output) if tensor.numel()]
         sums = [(t * noise(t).sign()).sum() * (count / t.numel()) ** 0.5 for t in tensors]
         return sum(sums, torch.zeros(()))
-    top = scores.topk(min(_RIVALS + 1, scores.shape[1])).values
+    top = scores.topk(min(RIVALS + 1, scores.shape[1])).values
     rivals = torch.randint(1, top.shape[1], (len(top), 1), generator=generator).to(top.device)
     lead = (top[:, 0] - top.gather(1, rivals)[:, 0]) / 2**0.5
     rest = scores - scores.mean(dim=1, keepdim=True)
@@ -45,27 +45,6 @@ def readout(
         total = (_CLOSE_CALL_LEAD * lead + rest) @ (weights / weights.square().mean().sqrt())
     others = [tensor.flatten() for tensor in output_tensors(output) if tensor is not scores]
     return total + readout(others, count, generator) if others else total
-
-
-@torch.no_grad()
-def change(
-    original: nn.Module, smaller: nn.Module, batches: Sequence[Inputs], close_calls: bool
-) -> float:
-    """The squared change in the outputs, and in a classifier's lead."""
-    total = 0.0
-    for batch in batches:
-        expected, found = batch.through(original), batch.through(smaller)
-        theirs, ours = class_scores(expected), class_scores(found)
-        if theirs is None or ours is None or theirs.shape != ours.shape:
-            pairs = zip(output_tensors(expected), output_tensors(found), strict=False)
-            errors = [b if a.shape != b.shape else a - b for a, b in pairs if b.numel()]
-            total += len(batch) * sum(float(own.square().mean()) for own in errors)
-            continue
-        top = (ours - theirs).gather(1, theirs.topk(min(_RIVALS + 1, theirs.shape[1])).indices)
-        lead = (top[:, :1] - top[:, 1:]).square().mean(dim=1) / 2
-        weight = _CLOSE_CALL_LEAD**2 if close_calls else 1
-        total += float((weight * lead + (ours - theirs).var(dim=1)).sum())
-    return total
 
 
 def backward_pass(

@@ -63,8 +63,9 @@ class Lockstep:
         for number in numbers:
             if number not in self._passes or self._passes[number].dead:
                 self._passes[number] = greenlet(partial(self._run, self._batches[number]))
-            if (seen := self._passes[number].switch()) is not None:
-                yield number, *seen
+            if (maps := self._passes[number].switch()) is not None:
+                seen, carried = maps
+                yield number, seen, carried
 
     def close(self) -> None:
         """End the passes, and free their maps."""

@@ -37,7 +37,7 @@ class Schedule:
     say: Callable[[str], object] = lambda _: None
     share: float = 1
 
-    def split(self, parts: int) -> "Schedule":
+    def split(self, parts: float) -> "Schedule":
         """For a step that is taken this many times."""
         return replace(self, share=self.share / parts)
 

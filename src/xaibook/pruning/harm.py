@@ -1,0 +1,47 @@
+"""How far a pruned model is from the original, by measures fine enough to compare two cuts."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from xaibook.pruning.gradients import RIVALS
+from xaibook.pruning.inputs import Inputs
+from xaibook.pruning.outputs import class_scores, main_output, output_tensors
+
+_USUAL_LEAD = 10
+
+
+@torch.no_grad()
+def squared_change(original: nn.Module, smaller: nn.Module, batches: Sequence[Inputs]) -> float:
+    """The squared change in the outputs, and in a classifier's lead."""
+    total = 0.0
+    for batch in batches:
+        expected, found = batch.through(original), batch.through(smaller)
+        theirs, ours = class_scores(expected), class_scores(found)
+        if theirs is None or ours is None or theirs.shape != ours.shape:
+            pairs = zip(output_tensors(expected), output_tensors(found), strict=False)
+            errors = [b if a.shape != b.shape else a - b for a, b in pairs if b.numel()]
+            total += len(batch) * sum(float(own.square().mean()) for own in errors)
+            continue
+        top = (ours - theirs).gather(1, theirs.topk(min(RIVALS + 1, theirs.shape[1])).indices)
+        lead = (top[:, :1] - top[:, 1:]).square().mean(dim=1) / 2
+        total += float((lead + (ours - theirs).var(dim=1)).sum())
+    return total
+
+
+def _answers(model: nn.Module, batches: Sequence[Inputs]) -> Tensor:
+    """For each input, 1 for its top class; but a close call is shared between its classes."""
+    scores = torch.cat([main_output(batch.through(model))[0] for batch in batches])
+    usual_lead = scores.topk(2).values.diff().abs().mean()
+    return (scores * _USUAL_LEAD / (usual_lead + 1e-12)).softmax(dim=1)
+
+
+@torch.no_grad()
+def changed_answers(original: nn.Module, smaller: nn.Module, batches: Sequence[Inputs]) -> float:
+    """The share of a classifier's answers that change, with close calls counted in part.
+
+    A squared change is mostly that of clear cases, whose answers are safe. It overprices the last
+    layer's channels, and so leaves too few to the middle ones, on which the hard cases depend.
+    """
+    return float((_answers(original, batches) - _answers(smaller, batches)).abs().sum(1).mean() / 2)
