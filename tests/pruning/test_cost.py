@@ -33,6 +33,15 @@ def test_agreement_and_accuracy_are_those_of_the_test_inputs(classifier, inputs,
     assert f"{found.value:.1%}" in str(result)
 
 
+def test_a_rise_in_accuracy_is_called_a_gain(classifier, inputs, others):
+    smaller = prune(classifier, inputs, keep_macs=0.4).model
+    result = prune(classifier, inputs, keep_macs=0.4, test=(others, smaller(others).argmax(dim=1)))
+    gain, (low, high) = 100 * (1 - result.accuracy.before), result.accuracy.loss_interval
+    assert low < high < 0
+    sentence = f"a gain of {gain:.2f} points ({-100 * high:.2f} to {-100 * low:.2f})"
+    assert sentence in " ".join(str(result).split())
+
+
 def test_no_input_is_held_out_while_a_copy_of_it_is_fitted_to(inputs):
     doubled = torch.cat([inputs, inputs])
     fitted, held = split(fingerprints(Inputs.of(doubled)))

@@ -34,6 +34,16 @@ class Accuracy:
     after_interval: tuple[float, float]
     loss_interval: tuple[float, float]
 
+    def __str__(self) -> str:
+        least, most = (100 * end for end in self.loss_interval)
+        change = "loss"
+        if self.after > self.before:
+            change, least, most = "gain", 0 - most, 0 - least
+        return (
+            f"Accuracy goes from {self.before:.2%} to {self.after:.2%}: a {change} of "
+            f"{100 * abs(self.before - self.after):.2f} points ({least:.2f} to {most:.2f})."
+        )
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Pruned(Report):
@@ -145,12 +155,7 @@ class Pruned(Report):
             f"{_MEASURES[own.measure].format(share)}."
         )
         if self.accuracy:
-            least, most = (100 * end for end in self.accuracy.loss_interval)
-            before, after = self.accuracy.before, self.accuracy.after
-            text += (
-                f" Accuracy goes from {before:.2%} to {after:.2%}: a loss of "
-                f"{100 * (before - after):.2f} points ({least:.2f} to {most:.2f})."
-            )
+            text += f" {self.accuracy}"
         elif own.measure == "top class":
             text += f" It explains {self.explained_variance:.1%} of the variance in the scores."
         return Section(text)
