@@ -42,6 +42,12 @@ def test_a_rise_in_accuracy_is_called_a_gain(classifier, inputs, others):
     assert sentence in " ".join(str(result).split())
 
 
+def test_a_slow_models_times_are_written_out(classifier, inputs):
+    result = prune(classifier, inputs, keep_macs=0.4)
+    result.latency.loc[1, ["ms_before", "ms_after"]] = 1021.4, 0.71649
+    assert "0.716 ms against 1,021 for one input" in " ".join(str(result).split())
+
+
 def test_no_input_is_held_out_while_a_copy_of_it_is_fitted_to(inputs):
     doubled = torch.cat([inputs, inputs])
     fitted, held = split(fingerprints(Inputs.of(doubled)))

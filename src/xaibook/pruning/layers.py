@@ -93,7 +93,7 @@ def obstacle(layer: nn.Module) -> str | None:
     if is_norm(layer):
         return None
     if not isinstance(layer, (*WEIGHTED, nn.PReLU)):
-        return f"is a {type(layer).__name__}"
+        return f"is of the type {type(layer).__name__}, which cannot be cut"
     if "weight" not in dict(layer.named_parameters(recurse=False)):
         return "computes its weight from other parameters"
     return None

@@ -25,6 +25,10 @@ _MEASURES = {
 }
 
 
+def _time(milliseconds: float) -> str:
+    return f"{milliseconds:,.0f}" if milliseconds >= 100 else f"{milliseconds:.3g}"
+
+
 @dataclass(frozen=True)
 class Accuracy:
     """Shares of right answers, with 95% intervals for the share after and for the loss."""
@@ -137,7 +141,7 @@ class Pruned(Report):
     def _saving(self) -> Section:
         device = next(self.model.parameters()).device
         times = " and ".join(
-            f"{row.ms_after:.3g} ms against {row.ms_before:.3g} for "
+            f"{_time(row.ms_after)} ms against {_time(row.ms_before)} for "
             + ("one input" if row.Index == 1 else f"a batch of {row.Index}")
             for row in self.latency.itertuples()
         )

@@ -51,7 +51,7 @@ def _obstacles(model: nn.Module, example: Inputs) -> dict[tuple[str, str], str]:
             reasons[name, "inputs"] = f"{name} has over {limit} weights for each output"
         elif not is_torchs(type(layer).forward) and not is_linear(layer, seen, given):
             kind = type(layer).__name__
-            reasons[name, "inputs"] = f"{name} is a {kind}, with a forward method of its own"
+            reasons[name, "inputs"] = f"{name} ({kind}) has a forward method of its own"
 
     with torch.no_grad(), forward_hooks(layers, see):
         example.through(model)
