@@ -91,6 +91,25 @@ def pooled_errors() -> Diagram:
     return panel
 
 
+def _summed(title: str, alt: str, output: str, total: str, colour: str) -> Diagram:
+    panel = Diagram(140, alt, title)
+    damaged = panel.box(45, 105, "4", "was 5", width=80, colour=ORANGE)
+    layer = panel.box(180, 30, f"layer: {output}", "was −5", width=100)
+    both = panel.box(310, 105, f"sum: {total}", "was 0", width=90, colour=colour)
+    panel.arrow(damaged, layer)
+    panel.arrow(layer, both)
+    panel.arrow(damaged, both, "shortcut")
+    return panel
+
+
+def mending_a_sum() -> tuple[Diagram, Diagram]:
+    """A layer beside a shortcut, refitted to its own old output or to the old sum."""
+    return (
+        _summed("Fit its own output", "The layer gives −5, and the sum is −1.", "−5", "−1", ORANGE),
+        _summed("Fit the sum", "The layer gives −4, and the sum is 0.", "−4", "0", GREEN),
+    )
+
+
 def three_sets() -> Diagram:
     """What each of the calibration inputs is used for."""
     panel = Diagram(
