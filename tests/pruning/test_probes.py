@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from xaibook.pruning.augmentation import grainy
-from xaibook.pruning.budget import allowed_widths
+from xaibook.pruning.budget import STEPS, allowed_widths, coarsest
 from xaibook.pruning.groups import Group
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.probes import probes_last, whole_classes_last
@@ -43,12 +43,12 @@ def test_no_class_is_withheld_if_most_are_shown_or_if_they_are_few(classes, show
 @pytest.mark.parametrize(
     ("multiple_of", "blocks", "widths"),
     [
-        (None, 1, [112, 120, 128, 144, 160, 170]),
-        (None, 3, [120, 144, 170]),
+        (16, 1, [112, 128, 144, 160, 170]),
+        (8, 3, [120, 144, 168, 170]),
         (20, 1, [120, 140, 160, 170]),
     ],
 )
-def test_widths_go_in_eights_and_above_128_in_sixteens(multiple_of, blocks, widths):
+def test_widths_are_multiples_of_the_step_and_of_the_blocks(multiple_of, blocks, widths):
     allowed = allowed_widths(Group(170), blocks, multiple_of)
     assert allowed[allowed > 110].tolist() == widths
 
@@ -69,3 +69,10 @@ def test_early_cuts_are_discounted_the_more_in_a_deeper_network():
     assert deep[0] == pytest.approx(1 / 3, abs=0.01)
     assert shallow[0] > 0.8
     assert deep[-1] == shallow[-1] == 1
+
+
+@pytest.mark.parametrize(("power", "step"), [(1, 16), (3, 8)])
+def test_steps_of_16_give_way_to_8_if_they_double_the_harm(power, step):
+    options = {own: [allowed_widths(Group(64), 1, own)] for own in STEPS}
+    errors = [np.arange(65.0) ** power]  # The budget takes 32 channels in 16s, and 24 in 8s.
+    assert coarsest(options, errors, lambda widths: widths.sum(axis=-1), 40) is options[step]

@@ -171,7 +171,9 @@ def test_the_work_grows_in_step_with_the_depth(inputs):
     assert layers_run(16) < 4.2 * layers_run(4)
 
 
-def test_default_widths_are_multiples_of_8_unless_the_budget_needs_finer(inputs):
+def test_default_widths_are_multiples_of_16_unless_the_budget_needs_finer(inputs):
+    wide = nn.Sequential(unit(3, 96), unit(96, 96), conv(96, 2))
+    assert not (prune(wide, inputs[:40], keep_macs=0.5).layers["width_after"][:2] % 16).any()
     model = nn.Sequential(unit(3, 40), unit(40, 40), conv(40, 2))
     assert not (prune(model, inputs[:40], keep_macs=0.5).layers["width_after"][:2] % 8).any()
     tiny = prune(model, inputs[:40], keep_macs=0.03)

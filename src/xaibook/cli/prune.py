@@ -64,7 +64,7 @@ def prune(
         int | None, typer.Option(min=16, help="Use at most this many.", show_default="1024")
     ] = None,
     multiple_of: Annotated[
-        int | None, typer.Option(min=1, help="The step between widths.", show_default="8 or 16")
+        int | None, typer.Option(min=1, help="The step between widths.", show_default="16 or finer")
     ] = None,
     network: Annotated[
         str | None,

@@ -11,6 +11,7 @@ from xaibook.core.errors import InputError
 from xaibook.pruning.augmentation import are_photographs, grainy, jittered, mixed
 from xaibook.pruning.budget import (
     MOST_TRIALS,
+    STEPS,
     MacCounter,
     allowed_widths,
     choose_widths,
@@ -63,10 +64,10 @@ class Analysis:
     def _count(self) -> MacCounter:
         return MacCounter(self.model, self.groups, self.macs)
 
-    def _ladders(self, multiple_of: int | None) -> list[np.ndarray]:
+    def _ladders(self, multiple_of: int) -> list[np.ndarray]:
         return [allowed_widths(g, g.blocks(self.model), multiple_of) for g in self.groups]
 
-    def _least(self, multiple_of: int | None) -> float:
+    def _least(self, multiple_of: int) -> float:
         narrowest = np.array([ladder[0] for ladder in self._ladders(multiple_of)])
         return float(self._count(narrowest)) / self.total
 
@@ -130,8 +131,8 @@ class Analysis:
         """
         self.require_reachable(keep_macs)
         errors, budget = [ranking.errors for ranking in self.rankings], keep_macs * self.total
-        steps = [self._multiple_of] if self._multiple_of else [None, 4, 2, 1]
-        options = [self._ladders(step) for step in steps if self._least(step) <= keep_macs]
+        steps = [self._multiple_of] if self._multiple_of else STEPS
+        options = {step: self._ladders(step) for step in steps if self._least(step) <= keep_macs}
         ladders = coarsest(options, errors, self._count, budget)
         if not self._is_cheap:
             removals = self._removals(choose_widths(errors, ladders, self._count, budget))

@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from xaibook.pruning.groups import Group
 from xaibook.pruning.layers import width
 
-_WIDE = 128
+STEPS = (16, 8, 4, 2, 1)
+"""AVX-512 takes 16 channels at once, and AVX2 takes 8. A width between two multiples costs as much
+as the greater, or more."""
 _LEAST_USED = 0.8
 _MOST_EXCHANGES = 200
 _PARTS = 6
@@ -44,18 +46,10 @@ class MacCounter:
         return macs
 
 
-def allowed_widths(group: Group, blocks: int, multiple_of: int | None) -> np.ndarray:
-    """The widths a group may have, narrowest first.
-
-    A CPU's vector units take 8 or 16 channels at once, and a width between two multiples costs
-    as much as the greater, or more. So the default steps are 8, and 16 above 128. Heads go one at
-    a time.
-    """
-    step = 1 if group.are_heads else lcm(multiple_of or 8, blocks)
-    widths = np.arange(step, group.width, step)
-    if not (multiple_of or group.are_heads):
-        widths = widths[(widths <= _WIDE) | (widths % 16 == 0)]
-    return np.append(widths, group.width)
+def allowed_widths(group: Group, blocks: int, multiple_of: int) -> np.ndarray:
+    """The widths a group may have, narrowest first. Heads go one at a time."""
+    step = 1 if group.are_heads else lcm(multiple_of, blocks)
+    return np.append(np.arange(step, group.width, step), group.width)
 
 
 def choose_widths(
@@ -105,20 +99,30 @@ def _harm(errors: Sequence[np.ndarray], widths: Iterable[int]) -> float:
 
 
 def coarsest(
-    options: Sequence[list[np.ndarray]],
+    options: Mapping[int, list[np.ndarray]],
     errors: Sequence[np.ndarray],
     count: MacCounter,
     budget: float,
 ) -> list[np.ndarray]:
-    """The first set of ladders, unless it cuts far too much and so doubles the harm."""
-    for ladders in options[:-1]:
-        widths = choose_widths(errors, ladders, count, budget)
-        if count(widths) >= _LEAST_USED * budget:
-            return ladders
-        finest = choose_widths(errors, options[-1], count, budget)
-        if _harm(errors, widths) <= 2 * _harm(errors, finest):
-            return ladders
-    return options[-1]
+    """Of the ladders for each step, the first that does not cost too much.
+
+    Steps of 16 help only some processors, so they give way if they double the harm of steps of 8.
+    Any other gives way only if it cuts far too much, and so doubles the harm of the finest.
+    """
+
+    @cache
+    def chosen(step: int) -> np.ndarray:
+        return choose_widths(errors, options[step], count, budget)
+
+    *coarse, finest = options
+    for step in coarse:
+        is_widest = step == STEPS[0]
+        if not is_widest and count(chosen(step)) >= _LEAST_USED * budget:
+            return options[step]
+        rival = chosen(STEPS[1] if is_widest else finest)
+        if _harm(errors, chosen(step)) <= 2 * _harm(errors, rival):
+            return options[step]
+    return options[finest]
 
 
 def tried_widths(

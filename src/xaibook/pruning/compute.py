@@ -41,8 +41,8 @@ def prune(
         test: Other inputs to score the result on, with their labels if you have them.
         distill: Minutes for which to tune the result towards the original.
         compare: Other shares of the MACs, to try and to show in the result's ``curve``.
-        multiple_of: Narrowed layers keep a multiple of this many channels. The default is 8, and
-            16 above 128, which a CPU runs fastest. 1 allows any width.
+        multiple_of: Narrowed layers keep a multiple of this many channels. The default is 16,
+            which a CPU runs fastest, or finer in a narrow network. 1 allows any width.
         class_names: What the report calls each of a classifier's outputs.
         progress: Called with a line of text at each step; ``print`` will do.
 
