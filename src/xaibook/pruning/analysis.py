@@ -21,6 +21,7 @@ from xaibook.pruning.budget import (
 from xaibook.pruning.groups import Removal
 from xaibook.pruning.harm import changed_answers, squared_change
 from xaibook.pruning.inputs import Inputs
+from xaibook.pruning.logistic import refit_scores
 from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.probes import lacks_close_calls, probes_last
 from xaibook.pruning.repair import cut_and_repair
@@ -33,7 +34,7 @@ from xaibook.pruning.trials import removal_is_sound
 _ENOUGH_PROBES = 100
 _CHEAP = 1e11
 """MACs for one pass over the inputs: a few seconds."""
-_TRIAL_PART = 4
+_TRIAL_PART = 2
 _VIEWS = 4
 
 
@@ -54,8 +55,8 @@ class Analysis:
             fitted, probes = mixed(fitted[rows], generator), mixed(probes, generator)
             if self._is_cheap:
                 fitted, probes = grainy(fitted, generator), grainy(probes, generator)
-        self._probes = probes.batches()
-        self._batches = fitted.batches() + self._probes
+        self._fitted, self._probes = fitted.batches(), probes.batches()
+        self._batches = self._fitted + self._probes
         self.groups, self.left_whole = find_groups(model, self.example)
         self.readers: dict[str, Reader] = {}
         self.rankings: list[Ranking] = []
@@ -113,6 +114,12 @@ class Analysis:
             for group, ranking, width in zip(self.groups, self.rankings, widths, strict=True)
         ]
 
+    def _with_jitter(self, batches: list[Inputs]) -> list[Inputs]:
+        if not are_photographs(self.probes):
+            return batches
+        generator = torch.Generator().manual_seed(0)
+        return [own for batch in batches for own in (batch, jittered(batch, generator))]
+
     def _harm(self, smaller: nn.Module) -> float:
         """Measured on the probes. A sure classifier's images are jittered, to be hard and new."""
         if not self._close_calls:
@@ -157,4 +164,9 @@ class Analysis:
                 "It cannot be pruned to this budget."
             )
         readers = {name: reader.thinned(every) for name, reader in self.readers.items()}
-        return cut_and_repair(self.model, removals, readers, self._batches, schedule)
+        smaller = cut_and_repair(self.model, removals, readers, self._batches, schedule)
+        is_cut = any(len(channels) for _, channels in removals)
+        if every == 1 and is_cut and self._close_calls and self._is_cheap:
+            fitted, probes = map(self._with_jitter, (self._fitted, self._probes))
+            refit_scores(self.model, smaller, [*readers][-1], fitted, probes)
+        return smaller
