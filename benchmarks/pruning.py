@@ -22,9 +22,10 @@ from xaibook.pruning import count_macs, prune
 from xaibook.pruning.export import export_onnx
 from xaibook.pruning.latency import milliseconds
 from xaibook.studies.pruning.baselines import peer_prune
-from xaibook.studies.pruning.budgets import STUDY
+from xaibook.studies.pruning.budgets import STUDY, accuracy
 from xaibook.studies.pruning.calibration import calibration_signs
 from xaibook.subjects.signs import stored
+from xaibook.subjects.signs.classes import STOP_LIGHT
 from xaibook.subjects.signs.network import prepare
 from xaibook.subjects.signs.splits import load_data
 
@@ -50,11 +51,18 @@ def compare(network: str, keep_macs: float, rounds: int) -> pd.DataFrame:
     peers = peer_prune(
         model, inputs, labels, int(keep_macs * count_macs(model, inputs)), "magnitude"
     )
-    ours = prune(model, inputs, keep_macs=keep_macs).model
-    models = {"original": model, "xaibook": ours, "Torch-Pruning": peers["uniform"]}
+    models = {"original": model, "xaibook": prune(model, inputs, keep_macs=keep_macs).model}
+    if network.startswith("prystine"):  # The residual one is too narrow.
+        models["steps of 16"] = prune(model, inputs, keep_macs=keep_macs, multiple_of=16).model
+    models["Torch-Pruning"] = peers["uniform"]
     batch = inputs[:64].contiguous()
     macs = pd.Series({name: count_macs(model, batch) for name, model in models.items()})
-    table = {"MACs kept (%)": 100 * macs / macs["original"]}
+    signs = data.test[data.test.labels < STOP_LIGHT]
+    right = pd.Series({name: accuracy(model, signs) for name, model in models.items()})
+    table = {
+        "MACs kept (%)": 100 * macs / macs["original"],
+        "points lost": 100 * (right["original"] - right),
+    }
     exported = {name: in_onnx_runtime(model, batch) for name, model in models.items()}
     timings = {
         "torch": milliseconds(models, batch, rounds),

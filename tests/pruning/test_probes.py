@@ -71,8 +71,8 @@ def test_early_cuts_are_discounted_the_more_in_a_deeper_network():
     assert deep[-1] == shallow[-1] == 1
 
 
-@pytest.mark.parametrize(("power", "step"), [(1, 16), (3, 8)])
-def test_steps_of_16_give_way_to_8_if_they_double_the_harm(power, step):
+@pytest.mark.parametrize(("power", "step"), [(0.25, 16), (1, 8)])
+def test_steps_of_16_give_way_to_8_unless_they_cost_little(power, step):
     options = {own: [allowed_widths(Group(64), 1, own)] for own in STEPS}
     errors = [np.arange(65.0) ** power]  # The budget takes 32 channels in 16s, and 24 in 8s.
     assert coarsest(options, errors, lambda widths: widths.sum(axis=-1), 40) is options[step]

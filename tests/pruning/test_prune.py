@@ -172,7 +172,7 @@ def test_the_work_grows_in_step_with_the_depth(inputs):
 
 
 def test_default_widths_are_multiples_of_16_unless_the_budget_needs_finer(inputs):
-    wide = nn.Sequential(unit(3, 96), unit(96, 96), conv(96, 2))
+    wide = nn.Sequential(unit(3, 256), unit(256, 256), conv(256, 2))
     assert not (prune(wide, inputs[:40], keep_macs=0.5).layers["width_after"][:2] % 16).any()
     model = nn.Sequential(unit(3, 40), unit(40, 40), conv(40, 2))
     assert not (prune(model, inputs[:40], keep_macs=0.5).layers["width_after"][:2] % 8).any()

@@ -13,6 +13,7 @@ from xaibook.pruning.layers import width
 STEPS = (16, 8, 4, 2, 1)
 """AVX-512 takes 16 channels at once, and AVX2 takes 8. A width between two multiples costs as much
 as the greater, or more."""
+_LITTLE_MORE = 1.15
 _LEAST_USED = 0.8
 _MOST_EXCHANGES = 200
 _PARTS = 6
@@ -106,7 +107,7 @@ def coarsest(
 ) -> list[np.ndarray]:
     """Of the ladders for each step, the first that does not cost too much.
 
-    Steps of 16 help only some processors, so they give way if they double the harm of steps of 8.
+    Steps of 16 help only some processors, so they must do little more harm than steps of 8.
     Any other gives way only if it cuts far too much, and so doubles the harm of the finest.
     """
 
@@ -119,8 +120,8 @@ def coarsest(
         is_widest = step == STEPS[0]
         if not is_widest and count(chosen(step)) >= _LEAST_USED * budget:
             return options[step]
-        rival = chosen(STEPS[1] if is_widest else finest)
-        if _harm(errors, chosen(step)) <= 2 * _harm(errors, rival):
+        rival, factor = (STEPS[1], _LITTLE_MORE) if is_widest else (finest, 2)
+        if _harm(errors, chosen(step)) <= factor * _harm(errors, chosen(rival)):
             return options[step]
     return options[finest]
 
