@@ -67,7 +67,7 @@ def test_held_out_inputs_do_not_shape_the_model(classifier, inputs, monkeypatch)
 def test_test_inputs_that_were_calibrated_on_are_not_scored(classifier, inputs, others):
     result = prune(classifier, inputs, keep_macs=0.5, test=torch.cat([inputs[:50], others]))
     assert result.agreement.inputs == 300
-    assert "50 test inputs are also calibration inputs" in result.notes[-1]
+    assert "copies of calibration inputs: 50 of the test" in result.notes[-1]
     with pytest.raises(InputError, match="not among the calibration inputs"):
         prune(classifier, inputs, keep_macs=0.5, test=inputs)
 

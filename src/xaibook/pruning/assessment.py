@@ -87,7 +87,9 @@ class Assessor:
                 "With no test, an eighth of those is held out."
             )
         if copies := len(inputs) - len(self._places):
-            self._notes.append(f"{copies:,} test inputs are also calibration inputs: not scored.")
+            self._notes.append(
+                f"Not scored, as copies of calibration inputs: {copies:,} of the test."
+            )
         self._judge = Judge(self._original, inputs[self._places] if copies else inputs)
         self._labels = None if labels is None else labels[self._places]
 
