@@ -56,10 +56,13 @@ class Analysis:
             if self._is_cheap:
                 fitted, probes = grainy(fitted, generator), grainy(probes, generator)
         self._fitted, self._probes = fitted.batches(), probes.batches()
-        self._batches = self._fitted + self._probes
         self.groups, self.left_whole = find_groups(model, self.example)
         self.readers: dict[str, Reader] = {}
         self.rankings: list[Ranking] = []
+
+    @property
+    def _batches(self) -> list[Inputs]:
+        return self._fitted + self._probes
 
     @property
     def _count(self) -> MacCounter:

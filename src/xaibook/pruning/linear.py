@@ -28,6 +28,11 @@ def coefficients(layer: Affine) -> Tensor:
     return torch.cat([weight.T, bias[None]])
 
 
+def predicted(rows: Tensor, matrix: Tensor) -> Tensor:
+    """What a layer with these :func:`coefficients` gives for each row."""
+    return torch.addmm(matrix[-1], rows, matrix[:-1])
+
+
 def as_parameters(layer: Affine, matrix: Tensor) -> dict[str, Tensor]:
     """The inverse of :func:`coefficients`: the layer's ``weight`` and ``bias``."""
     matrix, kernel = matrix.to(layer.weight), layer.weight.shape[2:]

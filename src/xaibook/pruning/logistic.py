@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from xaibook.pruning.inputs import Inputs
-from xaibook.pruning.linear import coefficients, set_coefficients
+from xaibook.pruning.linear import coefficients, predicted, set_coefficients
 from xaibook.pruning.outputs import main_output
 from xaibook.pruning.running import forward_hooks
 from xaibook.pruning.surgeon import precision, ridge
@@ -80,6 +80,6 @@ def refit_scores(
 
     change = logistic_change(*gathered(fitted))
     rows, scores, chances = gathered(probes)
-    moved = torch.addmm(change[-1], rows, change[:-1])
+    moved = predicted(rows, change)
     if share := min(_SHARES, key=lambda s: functional.cross_entropy(scores + s * moved, chances)):
         set_coefficients(layer, coefficients(layer) + share * change)

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from xaibook.pruning.groups import Removal, kept_channels, remove
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.layers import Affine, width
-from xaibook.pruning.linear import by_block, coefficients, set_coefficients, weight_rows
+from xaibook.pruning.linear import by_block, coefficients, predicted, set_coefficients, weight_rows
 from xaibook.pruning.lockstep import Lockstep
 from xaibook.pruning.schedule import Schedule
 from xaibook.pruning.surgeon import without
@@ -91,10 +91,6 @@ def _surgery(
     return found
 
 
-def _predicted(rows: Tensor, matrix: Tensor) -> Tensor:
-    return torch.addmm(matrix[-1], rows, matrix[:-1])
-
-
 def trusted_share(errors: Tensor, changes: Tensor, importance: Tensor) -> float:
     """The share of a change, from 0 to 1, that best lowers these errors, apart from their means."""
     weights = importance / importance.sum(dim=0)
@@ -140,11 +136,11 @@ def _solve(
     if fitted < len(odds):
         # A wide layer fits its noise too. So go only as far as helps on rows it has not seen.
         x, y, weight = (part[fitted:] for part in data)
-        errors, changes = y - _predicted(x, start), _predicted(x, solution - start)
+        errors, changes = y - predicted(x, start), predicted(x, solution - start)
         scale = (fisher / fisher.mean()).sqrt()
         solution = start.lerp(solution, trusted_share(scale * errors, scale * changes, weight))
     x, y, weight = data
-    found, shares = _predicted(x, solution), odds / odds.sum()
+    found, shares = predicted(x, solution), odds / odds.sum()
     matched = restored(solution, found, shares @ y, variance, shares)
     solution[-1] -= found.sub_(y).mul_(weight).mean(dim=0)
     return solution.lerp(matched, restoring)
