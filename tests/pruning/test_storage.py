@@ -2,13 +2,16 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 import torch
 from safetensors.torch import save_file
+from torch import nn
 
 from xaibook import InputError
 from xaibook.pruning import load, prune
+from xaibook.pruning.export import export_onnx
 from xaibook.subjects.signs.network import prystine, residual
 
 RELOAD = """
@@ -39,6 +42,30 @@ def test_a_saved_model_loads_in_a_fresh_process(result, images, tmp_path):
 
 
 @pytest.mark.slow
+class AlsoReturned(nn.Sequential):
+    def forward(self, images):
+        maps = self[1](self[0](images))
+        return maps, self[2](maps)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "activation", "order"),
+    [
+        (nn.Sequential, nn.Sigmoid, ["MaxPool", "Sigmoid"]),
+        (nn.Sequential, nn.Tanh, ["MaxPool", "Tanh"]),
+        (nn.Sequential, nn.GELU, ["Gelu", "MaxPool"]),  # It falls, and then rises.
+        (AlsoReturned, nn.Sigmoid, ["Sigmoid", "MaxPool"]),
+    ],
+)
+def test_onnx_pools_first_only_where_that_changes_nothing(
+    kind, activation, order, images, tmp_path
+):
+    model = kind(nn.Conv2d(3, 4, 3), activation(), nn.MaxPool2d(3, 2, 1, ceil_mode=True))
+    export_onnx(model, images, tmp_path / "model.onnx")  # Which checks it against torch.
+    assert [node.op_type for node in onnx.load(tmp_path / "model.onnx").graph.node][1:] == order
+
+
 def test_onnx_runtime_gives_the_same_logits_at_any_batch_size(result, images, tmp_path):
     result.export_onnx(tmp_path / "model.onnx")
     assert [path.name for path in tmp_path.iterdir()] == ["model.onnx"]

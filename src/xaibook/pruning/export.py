@@ -71,6 +71,19 @@ def _program(model: nn.Module, example: Inputs) -> Any:
     return program
 
 
+def _pool_first(model: Any, activation: str) -> None:
+    """Max-pool before a rising activation, not after. It gives the same, from fewer values."""
+    from onnxscript.rewriter import pattern, rewrite
+
+    def found(op: Any, maps: Any) -> Any:
+        return op.MaxPool(getattr(op, activation)(maps), _outputs=["pooled"])
+
+    def swapped(op: Any, maps: Any, pooled: Any) -> Any:
+        return getattr(op, activation)(op.MaxPool(maps, **pooled.producer().attributes))
+
+    rewrite(model, [pattern.RewriteRule(found, swapped)])
+
+
 def _input_names(example: Inputs) -> list[str]:
     """``input`` if there is one. Several take their keywords, or else their numbers."""
     leaves, _ = tree_flatten_with_path(example.layout)
@@ -118,14 +131,15 @@ def export_onnx(model: nn.Module, example: Tensor | Inputs, path: str | PathLike
     try:
         with atomic(Path(path)) as draft, warnings.catch_warnings():
             warnings.simplefilter("ignore", FutureWarning)
-            torch.onnx.export(
+            exported: Any = torch.onnx.export(
                 _program(model, inputs[:2]),
-                f=draft,
                 input_names=_input_names(inputs),
                 output_names=names,
-                external_data=False,
                 verbose=False,
             )
+            for activation in ("Sigmoid", "Tanh"):  # A ReLU costs too little to gain by it.
+                _pool_first(exported.model, activation)
+            exported.save(draft, external_data=False)
             _check(draft, model, inputs)
     except (InputError, OSError, ImportError):
         raise
