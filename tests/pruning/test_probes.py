@@ -71,8 +71,11 @@ def test_early_cuts_are_discounted_the_more_in_a_deeper_network():
     assert deep[-1] == shallow[-1] == 1
 
 
-@pytest.mark.parametrize(("power", "step"), [(0.25, 16), (1, 8)])
-def test_steps_of_16_give_way_to_8_unless_they_cost_little(power, step):
+@pytest.mark.parametrize(
+    ("power", "distilling", "step"), [(0.25, False, 16), (1, False, 8), (2, True, 16), (3, True, 8)]
+)
+def test_steps_of_16_give_way_to_8_unless_they_cost_little(power, distilling, step):
     options = {own: [allowed_widths(Group(64), 1, own)] for own in STEPS}
     errors = [np.arange(65.0) ** power]  # The budget takes 32 channels in 16s, and 24 in 8s.
-    assert coarsest(options, errors, lambda widths: widths.sum(axis=-1), 40) is options[step]
+    found = coarsest(options, errors, lambda widths: widths.sum(axis=-1), 40, distilling)
+    assert found is options[step]

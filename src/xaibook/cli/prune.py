@@ -51,8 +51,13 @@ def prune(
         float | None, typer.Option(help="Instead: cut as far as keeps this share of the answers.")
     ] = None,
     distill: Annotated[
-        float, typer.Option(metavar="MINUTES", help="Then tune it towards the original.")
-    ] = 0,
+        float | None,
+        typer.Option(
+            metavar="MINUTES",
+            help="Then tune it towards the original. 0 takes no gradient step.",
+            show_default="seconds, and only for a small model",
+        ),
+    ] = None,
     test: Annotated[Path | None, typer.Option(help="A folder of other images to score on.")] = None,
     labels: Annotated[
         Path | None, typer.Option(help="A table with the columns file and label, for accuracy.")

@@ -21,12 +21,12 @@ from xaibook.pruning.budget import (
 from xaibook.pruning.groups import Removal
 from xaibook.pruning.harm import changed_answers, squared_change
 from xaibook.pruning.inputs import Inputs
-from xaibook.pruning.logistic import refit_scores
 from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.probes import lacks_close_calls, probes_last
 from xaibook.pruning.repair import cut_and_repair
 from xaibook.pruning.schedule import Schedule
 from xaibook.pruning.sensitivity import Ranking, priced, rank
+from xaibook.pruning.short_distillation import MOST_MACS, distil_shortly
 from xaibook.pruning.survey import Reader, survey
 from xaibook.pruning.tracing import find_groups
 from xaibook.pruning.trials import removal_is_sound
@@ -45,9 +45,10 @@ class Analysis:
         self.inputs, first = probes_last(model, inputs)
         self.model, self.example, self._multiple_of = model, self.inputs[:2], multiple_of
         fitted, probes = self.inputs[:first], self.inputs[first:]
-        self.probes = probes
+        self.fitted, self.probes = fitted, probes
         self.macs = layer_macs(model, self.example)
         self._is_cheap = self.total * len(inputs) <= _CHEAP and len(probes) >= _ENOUGH_PROBES
+        self.is_small = self.total <= MOST_MACS and len(probes) >= _ENOUGH_PROBES
         self._close_calls = lacks_close_calls(model, fitted)
         if self._close_calls:
             generator = torch.Generator().manual_seed(0)
@@ -117,12 +118,6 @@ class Analysis:
             for group, ranking, width in zip(self.groups, self.rankings, widths, strict=True)
         ]
 
-    def _with_jitter(self, batches: list[Inputs]) -> list[Inputs]:
-        if not are_photographs(self.probes):
-            return batches
-        generator = torch.Generator().manual_seed(0)
-        return [own for batch in batches for own in (batch, jittered(batch, generator))]
-
     def _harm(self, smaller: nn.Module) -> float:
         """Measured on the probes. A sure classifier's images are jittered, to be hard and new."""
         if not self._close_calls:
@@ -133,7 +128,9 @@ class Analysis:
             batches = jittered(views, torch.Generator().manual_seed(0)).batches()
         return changed_answers(self.model, smaller, batches)
 
-    def pruned(self, keep_macs: float, schedule: Schedule) -> tuple[nn.Module, list[Removal]]:
+    def pruned(
+        self, keep_macs: float, schedule: Schedule, distilling: bool
+    ) -> tuple[nn.Module, list[Removal]]:
         """A repaired model within the budget, and what it lost.
 
         The prices of the cuts are only estimates. So where a repair takes seconds, several sets of
@@ -143,7 +140,7 @@ class Analysis:
         errors, budget = [ranking.errors for ranking in self.rankings], keep_macs * self.total
         steps = [self._multiple_of] if self._multiple_of else STEPS
         options = {step: self._ladders(step) for step in steps if self._least(step) <= keep_macs}
-        ladders = coarsest(options, errors, self._count, budget)
+        ladders = coarsest(options, errors, self._count, budget, distilling)
         if not self._is_cheap:
             removals = self._removals(choose_widths(errors, ladders, self._count, budget))
             return self.repaired(removals, schedule), removals
@@ -167,9 +164,9 @@ class Analysis:
                 "It cannot be pruned to this budget."
             )
         readers = {name: reader.thinned(every) for name, reader in self.readers.items()}
-        smaller = cut_and_repair(self.model, removals, readers, self._batches, schedule)
-        is_cut = any(len(channels) for _, channels in removals)
-        if every == 1 and is_cut and self._close_calls and self._is_cheap:
-            fitted, probes = map(self._with_jitter, (self._fitted, self._probes))
-            refit_scores(self.model, smaller, [*readers][-1], fitted, probes)
-        return smaller
+        return cut_and_repair(self.model, removals, readers, self._batches, schedule)
+
+    def distilled(self, smaller: nn.Module) -> nn.Module | None:
+        """A copy after a short distillation, if that does less harm on the probes."""
+        tuned = distil_shortly(self.model, smaller, self.fitted)
+        return tuned if self._harm(tuned) < self._harm(smaller) else None

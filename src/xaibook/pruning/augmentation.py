@@ -14,6 +14,8 @@ _TINT = 0.05
 _MOST_NOISE = 0.4
 _GRAINS_PER_PIXEL = 0.6
 _JITTER = 0.09
+_CONTRAST, _COLOUR, _CAST = 0.25, 0.1, 0.15
+_SHARPNESS = (0.3, 0.9)
 _TURN = torch.tensor([[0.0, -1], [1, 0]])
 
 
@@ -80,6 +82,32 @@ def jittered(inputs: Inputs, generator: torch.Generator) -> Inputs:
     grid = functional.affine_grid(matrix.to(images), list(images.shape), align_corners=False)
     moved = functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
     return replace(inputs, tensors=[moved])
+
+
+def _relit(images: Tensor, generator: torch.Generator) -> Tensor:
+    """With another contrast, colour balance and cast, and half of them blurred."""
+    count, channels, *sides = images.shape
+    contrast = _CONTRAST * torch.randn(count, 1, 1, 1, generator=generator)
+    colour, cast = torch.randn(2, count, channels, 1, 1, generator=generator)
+    images = images * (1 + contrast + _COLOUR * colour) + _CAST * images.std() * cast
+    sharpness = float(_uniform((), *_SHARPNESS, generator))
+    small = [math.ceil(sharpness * side) for side in sides]
+    blurred = functional.interpolate(images[: count // 2], small, mode="bilinear")
+    images[: count // 2] = functional.interpolate(blurred, sides, mode="bilinear")
+    return images
+
+
+def varied(inputs: Inputs, generator: torch.Generator) -> Inputs:
+    """A harder batch like this one. Images are moved, relit and blurred, but never mirrored."""
+    if are_photographs(inputs):
+        inputs = jittered(inputs, generator)
+        inputs = replace(inputs, tensors=[_relit(inputs.tensors[0], generator)])
+    return mixed(inputs, generator)
+
+
+def in_channels_last(images: Inputs) -> Inputs:
+    """The same images, laid out in memory as a CPU convolves and pools them fastest."""
+    return replace(images, tensors=[images.tensors[0].to(memory_format=torch.channels_last)])
 
 
 def _is_mask(tensor: Tensor) -> bool:

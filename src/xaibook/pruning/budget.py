@@ -13,7 +13,7 @@ from xaibook.pruning.layers import width
 STEPS = (16, 8, 4, 2, 1)
 """AVX-512 takes 16 channels at once, and AVX2 takes 8. A width between two multiples costs as much
 as the greater, or more."""
-_LITTLE_MORE = 1.15
+_LITTLE_MORE, _WON_BACK = 1.15, 2
 _LEAST_USED = 0.8
 _MOST_EXCHANGES = 200
 _PARTS = 6
@@ -104,10 +104,12 @@ def coarsest(
     errors: Sequence[np.ndarray],
     count: MacCounter,
     budget: float,
+    distilling: bool,
 ) -> list[np.ndarray]:
     """Of the ladders for each step, the first that does not cost too much.
 
-    Steps of 16 help only some processors, so they must do little more harm than steps of 8.
+    Steps of 16 help only some processors, so they must do little more harm than steps of 8; or,
+    if ``distilling`` will follow and about halve the harm, at most twice as much.
     Any other gives way only if it cuts far too much, and so doubles the harm of the finest.
     """
 
@@ -116,11 +118,12 @@ def coarsest(
         return choose_widths(errors, options[step], count, budget)
 
     *coarse, finest = options
+    allowance = _WON_BACK if distilling else _LITTLE_MORE
     for step in coarse:
         is_widest = step == STEPS[0]
         if not is_widest and count(chosen(step)) >= _LEAST_USED * budget:
             return options[step]
-        rival, factor = (STEPS[1], _LITTLE_MORE) if is_widest else (finest, 2)
+        rival, factor = (STEPS[1], allowance) if is_widest else (finest, 2)
         if _harm(errors, chosen(step)) <= factor * _harm(errors, chosen(rival)):
             return options[step]
     return options[finest]

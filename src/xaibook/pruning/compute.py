@@ -18,7 +18,7 @@ def prune(
     keep_macs: float | None = None,
     min_agreement: float | None = None,
     test: Calibration | None = None,
-    distill: float = 0,
+    distill: float | None = None,
     compare: Sequence[float] = (),
     multiple_of: int | None = None,
     class_names: Sequence[str] | None = None,
@@ -28,8 +28,8 @@ def prune(
 
     Channels go in Optimal Brain Surgeon's order: first those that the rest can best stand in
     for. Each layer keeps the width at which a saved MAC changes the output least. Then the layers
-    are refitted by least squares, first to last, to give what they gave in the original. No label
-    is used, and no gradient step is taken unless you ask to ``distill``.
+    are refitted by least squares, first to last, to give what they gave in the original. A small
+    model is then distilled for some seconds. No label is used.
 
     Args:
         model: Any module that takes tensors, batch first. It is not changed.
@@ -39,7 +39,8 @@ def prune(
         keep_macs: The share of multiply-accumulates to keep, at most; above 0, up to 1.
         min_agreement: Instead of ``keep_macs``: cut as far as keeps this much agreement.
         test: Other inputs to score the result on, with their labels if you have them.
-        distill: Minutes for which to tune the result towards the original.
+        distill: Minutes for which to tune the result towards the original. By default, only a
+            model of up to 20 million MACs is tuned, briefly. 0 means no gradient step at all.
         compare: Other shares of the MACs, to try and to show in the result's ``curve``.
         multiple_of: Narrowed layers keep a multiple of this many channels. The default is 16,
             which a CPU runs fastest, or finer in a narrow network. 1 allows any width.

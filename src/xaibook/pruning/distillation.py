@@ -8,7 +8,6 @@ times as many steps, and each step is less noisy.
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic
@@ -19,21 +18,21 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from xaibook.core.progress import progress
-from xaibook.pruning.augmentation import are_images, augmented
+from xaibook.pruning.augmentation import are_images, augmented, in_channels_last
+from xaibook.pruning.harm import relative_error
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.layers import CONVS
 from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.outputs import class_scores, output_tensors
-from xaibook.pruning.running import forward_hooks
+from xaibook.pruning.running import accepts, forward_hooks
 from xaibook.pruning.waypoints import Waypoint, find_waypoints
-from xaibook.pruning.whitening import WhitenedAdam
+from xaibook.pruning.whitening import WhitenedAdam, rate_share
 
 MAX_MINUTES = 24 * 60
 _ANSWERS = 0.02
 """The weight of a classifier's answers. The last map, at 1, says far more."""
 _BATCH = 16
 _TEMPERATURE = 2.0
-_WARM_UP = 0.05
 _MATCHED = 1e-8
 _GENTLE = 0.15
 """The share of the early stages' rates that is safe for a model that is not a CNN."""
@@ -54,18 +53,11 @@ class _Stage:
 _STAGES = (_Stage(0.5, 0.25, 0.02, 96), _Stage(0.75, 0.6, 0.006, 160), _Stage(1, 0.15, 0.0007, 160))
 
 
-def _relative_error(found: Tensor, expected: Tensor) -> Tensor:
-    """0 if they cannot be compared, as outputs of varying length cannot."""
-    if found.shape != expected.shape or expected.numel() < 2:
-        return found.new_zeros(())
-    return functional.mse_loss(found, expected) / (expected.var() + 1e-12)
-
-
 def _output_loss(found: Any, expected: Any) -> Tensor:
     ours, theirs = class_scores(found), class_scores(expected)
     if ours is None or theirs is None or ours.shape != theirs.shape:
         pairs = zip(output_tensors(found), output_tensors(expected), strict=False)
-        return sum((_relative_error(*pair) for pair in pairs), torch.zeros(()))
+        return sum((relative_error(*pair) for pair in pairs), torch.zeros(()))
     logs = [(scores / _TEMPERATURE).log_softmax(dim=1) for scores in (ours, theirs)]
     divergence = functional.kl_div(logs[0], logs[1], log_target=True, reduction="batchmean")
     return _ANSWERS * _TEMPERATURE**2 * divergence
@@ -97,7 +89,7 @@ def _final_loss(
         wanted = theirs[name]
         if wanted.shape != ours[name].shape and kept is not None and kept[-1] < wanted.shape[-1]:
             wanted = wanted[..., kept]
-        loss = loss + _relative_error(ours[name], wanted)
+        loss = loss + relative_error(ours[name], wanted)
     return loss
 
 
@@ -140,14 +132,9 @@ def _batch_maker(original: nn.Module, inputs: Inputs, side: int) -> Callable[[],
         return augmented(inputs[rows], share, generator)
 
     def quick() -> Inputs:
-        batch = plain(min(1, side / max(inputs.tensors[0].shape[2:])))
-        return replace(batch, tensors=[batch.tensors[0].to(memory_format=torch.channels_last)])
+        return in_channels_last(plain(min(1, side / max(inputs.tensors[0].shape[2:]))))
 
-    if are_images(inputs):
-        with suppress(Exception), torch.no_grad():  # The user's forward may raise anything.
-            quick().through(original)
-            return quick
-    return plain
+    return quick if are_images(inputs) and accepts(original, quick()) else plain
 
 
 @torch.enable_grad()
@@ -170,9 +157,7 @@ def distil(
             next_batch, began = _batch_maker(original, inputs, stage.side), monotonic()
             seconds = (end - began) * stage.time / sum(own.time for own, _ in stages[number:])
             while (spent := monotonic() - began) < seconds:
-                loss, done = loss_of(tuned, next_batch()), spent / seconds
-                if loss.requires_grad and loss.isfinite():
-                    loss.backward()
-                    optimiser.step(stage.rate * min(done / _WARM_UP, 1 - done))
+                rate = stage.rate * rate_share(spent / seconds)
+                optimiser.descend(loss_of(tuned, next_batch()), rate)
                 bar.done = int(1000 - 1000 * (end - began - spent) / (60 * minutes))
     return tuned.requires_grad_(False)

@@ -4,12 +4,25 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from xaibook.pruning.gradients import RIVALS
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.outputs import class_scores, main_output, output_tensors
 
 _USUAL_LEAD = 10
+
+
+def relative_error(found: Tensor, expected: Tensor) -> Tensor:
+    """The squared error over the variance. It is 0 for outputs that differ in length."""
+    if found.shape != expected.shape or expected.numel() < 2:
+        return found.new_zeros(())
+    return functional.mse_loss(found, expected) / (expected.var() + 1e-12)
+
+
+def usual_lead(scores: Tensor) -> Tensor:
+    """The mean gap between the top two of each row's scores."""
+    return scores.topk(2).values.diff().abs().mean() + 1e-12
 
 
 @torch.no_grad()
@@ -33,8 +46,7 @@ def squared_change(original: nn.Module, smaller: nn.Module, batches: Sequence[In
 def _answers(model: nn.Module, batches: Sequence[Inputs]) -> Tensor:
     """For each input, 1 for its top class; but a close call is shared between its classes."""
     scores = torch.cat([main_output(batch.through(model))[0] for batch in batches])
-    usual_lead = scores.topk(2).values.diff().abs().mean()
-    return (scores * _USUAL_LEAD / (usual_lead + 1e-12)).softmax(dim=1)
+    return (scores * _USUAL_LEAD / usual_lead(scores)).softmax(dim=1)
 
 
 @torch.no_grad()

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 
 import torch
@@ -14,7 +15,7 @@ from xaibook.core.parameters import require_within
 from xaibook.core.progress import Stage
 from xaibook.core.progress import progress as progress_bar
 from xaibook.core.text import listing
-from xaibook.pruning import distillation, schedule
+from xaibook.pruning import distillation, schedule, short_distillation
 from xaibook.pruning.agreement import Comparison, Judge
 from xaibook.pruning.analysis import Analysis
 from xaibook.pruning.assessment import Assessor
@@ -40,10 +41,15 @@ class _Candidate:
     model: nn.Module
     removals: list[Removal]
     held_out: Comparison
+    steps: int = 0
+    """Those of its short distillation, if it had one and kept it."""
 
 
 def require_goal(
-    keep_macs: float | None, min_agreement: float | None, distill: float, compare: Sequence[float]
+    keep_macs: float | None,
+    min_agreement: float | None,
+    distill: float | None,
+    compare: Sequence[float],
 ) -> None:
     """Refuse what :meth:`Pruner.prune` would, before any work."""
     goals = {"keep_macs": keep_macs, "min_agreement": min_agreement}
@@ -53,7 +59,7 @@ def require_goal(
     require_share(**given)
     for share in compare:
         require_share(compare=share)
-    require_within(0, distillation.MAX_MINUTES, distill=distill)
+    require_within(0, distillation.MAX_MINUTES, distill=distill or 0)
 
 
 @contextmanager
@@ -102,36 +108,43 @@ class Pruner:
             self._analysis = Analysis(original, inputs[fitted], multiple_of)
         self._inputs = self._analysis.inputs
         self._probe_judge = Judge(original, self._analysis.probes)
-        self._latest: dict[float, _Candidate] = {}
+        self._latest: dict[tuple[float, bool], _Candidate] = {}
 
-    def _announce(self, budgets: int) -> None:
+    def _announce(self, budgets: int, distilling: bool) -> None:
         batch = self._inputs.batches()[0]
         start = time.perf_counter()
         with torch.no_grad():
             batch.through(self._analysis.model)
         one_pass = (time.perf_counter() - start) * len(self._inputs) / len(batch)
-        minutes = one_pass * schedule.passes(not self._analysis.rankings, budgets) / 60
-        self._say(f"This will take about {max(1, round(minutes))} min")
+        passes = schedule.passes(not self._analysis.rankings, budgets)
+        passes += distilling * budgets * short_distillation.passes(len(self._analysis.fitted))
+        self._say(f"This will take about {max(1, round(one_pass * passes / 60))} min")
 
-    def _candidate(self, keep_macs: float, steps: schedule.Schedule) -> _Candidate:
+    def _candidate(
+        self, keep_macs: float, steps: schedule.Schedule, distilling: bool
+    ) -> _Candidate:
         analysis = self._analysis
         if keep_macs >= 1:
             return _Candidate(analysis.model, [], self._judge(analysis.model))
         if not analysis.rankings:
             analysis.measure(steps)
-        if keep_macs not in self._latest:
-            model, removals = analysis.pruned(keep_macs, steps)
-            self._latest = {keep_macs: _Candidate(model, removals, self._judge(model))}
-        return self._latest[keep_macs]
+        if (key := (keep_macs, distilling)) not in self._latest:
+            (model, removals), taken = analysis.pruned(keep_macs, steps, distilling), 0
+            if distilling:
+                self._say("Distilling")
+                if (tuned := analysis.distilled(model)) is not None:
+                    model, taken = tuned, short_distillation.step_count(len(analysis.fitted))
+            self._latest = {key: _Candidate(model, removals, self._judge(model), taken)}
+        return self._latest[key]
 
     def _search(
-        self, least: float, steps: schedule.Schedule
+        self, least: float, at: Callable[[float], _Candidate]
     ) -> tuple[_Candidate, list[_Candidate]]:
         """Bisect the budgets. One must pass on two sets of inputs, or luck would choose it."""
         low, high = self._analysis.least_share, 1.0
-        best, tried = self._candidate(high, steps), []
+        best, tried = at(high), []
         for _ in range(_SEARCH_STEPS if low < high else 0):
-            tried.append(candidate := self._candidate(share := (low + high) / 2, steps))
+            tried.append(candidate := at(share := (low + high) / 2))
             passes = candidate.held_out.agreement.value >= least
             if passes and self._probe_judge(candidate.model).agreement.value >= least:
                 best, high = candidate, share
@@ -169,7 +182,7 @@ class Pruner:
         *,
         keep_macs: float | None = None,
         min_agreement: float | None = None,
-        distill: float = 0,
+        distill: float | None = None,
         compare: Sequence[float] = (),
     ) -> Pruned:
         """A smaller model. Its ``curve`` also shows every budget that this pruner has tried."""
@@ -177,16 +190,23 @@ class Pruner:
         self._analysis.require_reachable(keep_macs or 1)
         compare = [share for share in compare if share >= self._analysis.least_share]
         budgets, notes = len(compare) + (_SEARCH_STEPS if min_agreement else 1), []
+        distilling = self._analysis.is_small and distill != 0
         with _working("Pruning", schedule.units(not self._analysis.rankings, budgets)) as stage:
-            self._announce(budgets)
+            self._announce(budgets, distilling)
             steps = schedule.Schedule(stage, self._say)
-            compared = [self._candidate(share, steps) for share in compare]
+            at = partial(self._candidate, steps=steps, distilling=distilling)
+            compared = [at(share) for share in compare]
             if min_agreement:
-                chosen, others = self._search(min_agreement, steps)
+                chosen, others = self._search(min_agreement, at)
                 if not chosen.removals:
                     notes.append(f"No cut kept {min_agreement:.1%} agreement, so nothing was cut.")
             else:
-                chosen, others = self._candidate(keep_macs or 1, steps), []
+                chosen, others = at(keep_macs or 1), []
+            if chosen.steps:
+                notes.append(
+                    f"The model is small, so it was also distilled, for {chosen.steps:,} gradient "
+                    "steps. Set distill to 0 for the repair alone."
+                )
             for other in [*others, *compared, chosen]:
                 self._assessor.record(other.model, other.held_out)
             if distill and chosen.removals:

@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from xaibook.pruning.inputs import Inputs
+
 
 def first_argument(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """What a layer was given, by position or by name."""
@@ -54,6 +56,16 @@ def evaluating(model: nn.Module) -> Iterator[None]:
     finally:
         for layer, training in modes.items():
             layer.training = training
+
+
+@torch.no_grad()
+def accepts(model: nn.Module, batch: Inputs) -> bool:
+    """Whether the model runs on this batch."""
+    try:
+        batch.through(model)
+    except Exception:  # The user's forward may raise anything.
+        return False
+    return True
 
 
 def sharing_weights(model: nn.Module) -> nn.Module:

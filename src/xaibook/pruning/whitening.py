@@ -21,6 +21,12 @@ _DAMPING = 0.1
 _ROWS = 4096
 _BETAS = (0.9, 0.99)
 _BIAS_RATE = 0.3
+_WARM_UP = 0.05
+
+
+def rate_share(done: float) -> float:
+    """The learning rate's schedule: a short rise, then a steady fall to 0 when all is ``done``."""
+    return min(done / _WARM_UP, 1 - done)
 
 
 def _inverse_root(rows: Tensor) -> Tensor:
@@ -107,7 +113,9 @@ class WhitenedAdam:
                 self._layers.append(_Layer(layers[name], seen, given))
 
     @torch.no_grad()
-    def step(self, rate: float) -> None:
-        """Move each output by at most about ``rate`` of its spread, and clear the gradients."""
-        for layer in self._layers:
-            layer.step(rate)
+    def descend(self, loss: Tensor, rate: float) -> None:
+        """Move each output by at most about ``rate`` of its spread, to lower the loss."""
+        if loss.requires_grad and loss.isfinite():
+            loss.backward()
+            for layer in self._layers:
+                layer.step(rate)

@@ -136,7 +136,7 @@ class Pretrained:
         *,
         keep_macs: float | None = None,
         min_agreement: float | None = None,
-        distill: float = 0,
+        distill: float | None = None,
         compare: Sequence[float] = (),
         **options: Any,
     ) -> Pruned:

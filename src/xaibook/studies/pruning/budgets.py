@@ -7,11 +7,12 @@ import pandas as pd
 import torch
 from torch import nn
 
-from xaibook.pruning import count_macs, prune
+from xaibook.pruning import Pruner, count_macs
 from xaibook.pruning.analysis import Analysis
 from xaibook.pruning.groups import remove
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.schedule import Schedule
+from xaibook.pruning.short_distillation import distil_shortly
 from xaibook.studies.pruning.baselines import CRITERIA, peer_prune, with_fresh_norms
 from xaibook.studies.pruning.calibration import calibration_signs
 from xaibook.studies.pruning.networks import evaluation_sets, network_inputs
@@ -30,16 +31,23 @@ def accuracy(model: nn.Module, signs: Signs) -> float:
     return float(np.mean(predict(model, signs.images) == signs.labels))
 
 
+def _shuffled(inputs: torch.Tensor) -> Inputs:
+    order = torch.randperm(len(inputs), generator=torch.Generator().manual_seed(0))
+    return Inputs.of(inputs[order])
+
+
 def contenders(
     model: nn.Module, data: SignData, keep_macs: float, calibration: Signs
 ) -> dict[str, nn.Module]:
     """The model as each method prunes it, given the same training images.
 
     Each peer takes the better of its two modes on the validation set, and the labels that
-    ours does without.
+    ours does without. Ours is distilled by default, so each is scored with that and without.
     """
     inputs, labels = prepare(calibration.images), torch.tensor(calibration.labels).long()
-    found = {"original": model, "xaibook": prune(model, inputs, keep_macs=keep_macs).model}
+    pruner, found = Pruner(model, inputs), {"original": model}
+    for name, distill in (("xaibook", None), ("xaibook, repair only", 0)):
+        found[name] = pruner.prune(keep_macs=keep_macs, distill=distill).model
     budget = int(keep_macs * count_macs(model, inputs))
     validation = data.validation.sample(_CHOOSING_IMAGES)
     for criterion in CRITERIA:
@@ -47,16 +55,14 @@ def contenders(
         refreshed = [with_fresh_norms(mode, inputs) for mode in modes]
         for name, choices in ((criterion, modes), (f"{criterion} + norms", refreshed)):
             found[name] = max(choices, key=lambda choice: accuracy(choice, validation))
+        start = found[f"{criterion} + norms"]
+        found[f"{criterion} + distilling"] = distil_shortly(model, start, _shuffled(inputs))
     return found
 
 
 def _ablations(model: nn.Module, ours: nn.Module, inputs: torch.Tensor) -> dict[str, nn.Module]:
     """Our widths, but with the channels of least L1 norm removed: with and without our repair."""
-    shuffled = inputs[torch.randperm(len(inputs), generator=torch.Generator().manual_seed(0))]
-    analysis, removals = (
-        Analysis(copy.deepcopy(model).requires_grad_(False), Inputs.of(shuffled)),
-        [],
-    )
+    analysis, removals = Analysis(copy.deepcopy(model).requires_grad_(False), _shuffled(inputs)), []
     analysis.measure(Schedule())
     for group in analysis.groups:
         weights = [model.get_parameter(f"{name}.weight").detach() for name in group.outputs]
@@ -76,7 +82,7 @@ def compute(network: str, keep_macs: float, images: int, seed: int) -> Files:
     calibration = calibration_signs(model, data.training, images, seed)
     inputs = prepare(calibration.images)
     models = contenders(model, data, keep_macs, calibration)
-    models |= _ablations(model, models["xaibook"], inputs)
+    models |= _ablations(model, models["xaibook, repair only"], inputs)
     test, compared = data.test, ["original", "xaibook"]
     right = pd.DataFrame({m: predict(own, test.images) == test.labels for m, own in models.items()})
     scores = pd.DataFrame(

@@ -91,7 +91,7 @@ def prune_stored(
     network: str | None, keep_macs: float | None, images: int, seed: int, **options: Any
 ) -> PrunedSigns:
     """Prune a stored network on training images. With no name, the chapter's own is taken."""
-    require_goal(keep_macs, options.get("min_agreement"), options.get("distill", 0), ())
+    require_goal(keep_macs, options.get("min_agreement"), options.get("distill"), ())
     if images < MIN_INPUTS:
         raise InputError(f"--images is {images}. Give {MIN_INPUTS} or more.")
     data = load_data(stored.source_of(network) if network else "auto")
