@@ -15,6 +15,7 @@ _MOST_NOISE = 0.4
 _GRAINS_PER_PIXEL = 0.6
 _JITTER = 0.09
 _CONTRAST, _COLOUR, _CAST = 0.25, 0.1, 0.15
+_BEND = 0.7
 _SHARPNESS = (0.3, 0.9)
 _TURN = torch.tensor([[0.0, -1], [1, 0]])
 
@@ -84,6 +85,18 @@ def jittered(inputs: Inputs, generator: torch.Generator) -> Inputs:
     return replace(inputs, tensors=[moved])
 
 
+def _toned(images: Tensor, generator: torch.Generator) -> Tensor:
+    """Under a random tone curve, as with another gamma. Each keeps its mean and its spread."""
+
+    def standard(values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        spread, mean = torch.std_mean(values, dim=(1, 2, 3), correction=0, keepdim=True)
+        return (values - mean) / (spread + 1e-12), spread, mean
+
+    scores, spread, mean = standard(images)
+    bend = _BEND * torch.randn(len(images), 1, 1, 1, generator=generator)
+    return standard((bend * scores.clamp(-3, 3)).expm1() * bend.sign())[0] * spread + mean
+
+
 def _relit(images: Tensor, generator: torch.Generator) -> Tensor:
     """With another contrast, colour balance and cast, and half of them blurred."""
     count, channels, *sides = images.shape
@@ -98,11 +111,11 @@ def _relit(images: Tensor, generator: torch.Generator) -> Tensor:
 
 
 def varied(inputs: Inputs, generator: torch.Generator) -> Inputs:
-    """A harder batch like this one. Images are moved, relit and blurred, but never mirrored."""
-    if are_photographs(inputs):
-        inputs = jittered(inputs, generator)
-        inputs = replace(inputs, tensors=[_relit(inputs.tensors[0], generator)])
-    return mixed(inputs, generator)
+    """A harder batch like this one. Images are moved, relit and blurred; other inputs, blended."""
+    if not are_photographs(inputs):
+        return mixed(inputs, generator)
+    moved = jittered(replace(inputs, tensors=[_toned(inputs.tensors[0], generator)]), generator)
+    return replace(inputs, tensors=[_relit(moved.tensors[0], generator)])
 
 
 def in_channels_last(images: Inputs) -> Inputs:

@@ -23,7 +23,7 @@ from xaibook.pruning.whitening import WhitenedAdam, rate_share
 MOST_MACS = 20_000_000
 _BATCH = 32
 _PASSES_PER_STEP = 3
-_PASSES, _MOST_STEPS = 16, 1500
+_PASSES, _MOST_STEPS = 24, 2000
 _RATE = 0.006
 _LEAD = 5
 """Scores are scaled so that the top one usually leads by this much."""
