@@ -3,24 +3,16 @@
 Run it on a quiet machine: ``python benchmarks/pruning.py``. ``docs/benchmarks.md`` has the figures.
 """
 
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
-import onnxruntime
 import pandas as pd
 import torch
 import typer
-from torch import Tensor, nn
 
 from xaibook.core.provenance import environment
-from xaibook.core.timing import median_seconds
 from xaibook.core.workers import use_one_thread
-from xaibook.pruning import count_macs, prune
-from xaibook.pruning.export import export_onnx
-from xaibook.pruning.latency import milliseconds
+from xaibook.pruning import Pruner, count_macs
+from xaibook.pruning.latency import milliseconds, onnx_milliseconds
 from xaibook.studies.pruning.baselines import peer_prune
 from xaibook.studies.pruning.budgets import STUDY, accuracy
 from xaibook.studies.pruning.calibration import calibration_signs
@@ -28,16 +20,6 @@ from xaibook.subjects.signs import stored
 from xaibook.subjects.signs.classes import STOP_LIGHT
 from xaibook.subjects.signs.network import prepare
 from xaibook.subjects.signs.splits import load_data
-
-
-def in_onnx_runtime(model: nn.Module, batch: Tensor) -> Callable[[], object]:
-    """A call that runs the exported model on the batch, on one thread."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    with TemporaryDirectory() as folder:
-        export_onnx(model, batch, Path(folder, "model.onnx"))
-        session = onnxruntime.InferenceSession(Path(folder, "model.onnx"), options)
-    return partial(session.run, None, {"input": batch.numpy()})
 
 
 def compare(network: str, keep_macs: float, rounds: int) -> pd.DataFrame:
@@ -51,9 +33,9 @@ def compare(network: str, keep_macs: float, rounds: int) -> pd.DataFrame:
     peers = peer_prune(
         model, inputs, labels, int(keep_macs * count_macs(model, inputs)), "magnitude"
     )
-    models = {"original": model, "xaibook": prune(model, inputs, keep_macs=keep_macs).model}
-    if network.startswith("prystine"):  # The residual one is too narrow.
-        models["steps of 16"] = prune(model, inputs, keep_macs=keep_macs, multiple_of=16).model
+    pruner, models = Pruner(model, inputs), {"original": model}
+    for name, distill in (("xaibook", None), ("repair only", 0)):
+        models[name] = pruner.prune(keep_macs=keep_macs, distill=distill).model
     models["Torch-Pruning"] = peers["uniform"]
     batch = inputs[:64].contiguous()
     macs = pd.Series({name: count_macs(model, batch) for name, model in models.items()})
@@ -63,11 +45,11 @@ def compare(network: str, keep_macs: float, rounds: int) -> pd.DataFrame:
         "MACs kept (%)": 100 * macs / macs["original"],
         "points lost": 100 * (right["original"] - right),
     }
-    exported = {name: in_onnx_runtime(model, batch) for name, model in models.items()}
     timings = {
         "torch": milliseconds(models, batch, rounds),
         "channels last": milliseconds(models, batch.to(memory_format=torch.channels_last), rounds),
-        "onnxruntime": 1000 * pd.Series(median_seconds(exported, rounds)),
+        "onnxruntime": onnx_milliseconds(models, batch, rounds),
+        "onnxruntime, one image": onnx_milliseconds(models, batch[:1], rounds),
         "torch, one image": milliseconds(models, batch[:1], rounds),
     }
     for way, times in pd.DataFrame(timings).items():

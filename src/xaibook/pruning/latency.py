@@ -3,12 +3,15 @@
 import time
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
 from torch import Tensor, nn
 
 from xaibook.core.timing import median_seconds
 from xaibook.pruning.batches import example_inputs
+from xaibook.pruning.export import export_onnx
 from xaibook.pruning.inputs import Inputs
 
 _SECONDS = 0.5
@@ -42,3 +45,19 @@ def milliseconds(
             return {name: 1000 * taken for name, taken in median_seconds(calls, rounds).items()}
     finally:
         torch.set_num_threads(threads)
+
+
+def onnx_milliseconds(
+    models: Mapping[str, nn.Module], batch: Tensor, rounds: int
+) -> dict[str, float]:
+    """The same, once each is exported, in ONNX Runtime."""
+    import onnxruntime
+
+    options, calls = onnxruntime.SessionOptions(), {}
+    options.intra_op_num_threads = 1
+    for name, model in models.items():
+        with TemporaryDirectory() as folder:
+            export_onnx(model, batch[[0, -1]], file := Path(folder, "model.onnx"))
+            session = onnxruntime.InferenceSession(file, options)
+        calls[name] = partial(session.run, None, {"input": batch.contiguous().numpy()})
+    return {name: 1000 * taken for name, taken in median_seconds(calls, rounds).items()}
