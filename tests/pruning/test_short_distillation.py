@@ -49,12 +49,20 @@ def test_it_repeats_exactly_and_its_result_reloads(tmp_path):
     assert torch.equal(load(tmp_path / "small.safetensors", mlp())(rows), second.model(rows))
 
 
-def test_one_that_does_harm_is_dropped(monkeypatch):
-    monkeypatch.setattr(analysis, "distil_shortly", lambda *_: mlp())
-    pruner = Pruner(mlp(), torch.randn(800, 6), multiple_of=16)
-    repaired, default = (pruner.prune(keep_macs=0.3, distill=distill) for distill in (0, None))
+def test_one_that_does_harm_is_dropped_with_the_widths_that_counted_on_it(monkeypatch):
+    offered = []
+
+    def ruin(original, smaller, inputs):
+        offered.append(smaller)
+        return mlp()
+
+    monkeypatch.setattr(analysis, "distil_shortly", ruin)
+    pruner = Pruner(mlp(), torch.randn(800, 6))
+    repaired, default = (pruner.prune(keep_macs=0.38, distill=distill) for distill in (0, None))
     torch.testing.assert_close(default.model.state_dict(), repaired.model.state_dict())
     assert not was_distilled(default)
+    assert (default.layers["width_after"][:2] % 16).any()
+    assert not any(layer.in_features % 16 for layer in offered[0][2::2])
 
 
 @pytest.mark.parametrize(

@@ -166,7 +166,8 @@ class Analysis:
         readers = {name: reader.thinned(every) for name, reader in self.readers.items()}
         return cut_and_repair(self.model, removals, readers, self._batches, schedule)
 
-    def distilled(self, smaller: nn.Module) -> nn.Module | None:
+    def distilled(self, smaller: nn.Module, schedule: Schedule) -> nn.Module | None:
         """A copy after a short distillation, if that does less harm on the probes."""
+        schedule.say("Distilling")
         tuned = distil_shortly(self.model, smaller, self.fitted)
         return tuned if self._harm(tuned) < self._harm(smaller) else None

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
 
@@ -129,12 +129,15 @@ class Pruner:
         if not analysis.rankings:
             analysis.measure(steps)
         if (key := (keep_macs, distilling)) not in self._latest:
-            (model, removals), taken = analysis.pruned(keep_macs, steps, distilling), 0
-            if distilling:
-                self._say("Distilling")
-                if (tuned := analysis.distilled(model)) is not None:
-                    model, taken = tuned, short_distillation.step_count(len(analysis.fitted))
-            self._latest = {key: _Candidate(model, removals, self._judge(model), taken)}
+            model, removals = analysis.pruned(keep_macs, steps, distilling)
+            if not distilling:
+                found = _Candidate(model, removals, self._judge(model))
+            elif (tuned := analysis.distilled(model, steps)) is not None:
+                taken = short_distillation.step_count(len(analysis.fitted))
+                found = _Candidate(tuned, removals, self._judge(tuned), taken)
+            else:  # These widths counted on it, so they go too.
+                found = self._candidate(keep_macs, replace(steps, share=0), distilling=False)
+            self._latest = {key: found}
         return self._latest[key]
 
     def _search(

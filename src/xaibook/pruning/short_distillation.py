@@ -16,7 +16,8 @@ from xaibook.core.progress import progress
 from xaibook.pruning.augmentation import are_images, in_channels_last, varied
 from xaibook.pruning.harm import relative_error, usual_lead
 from xaibook.pruning.inputs import Inputs
-from xaibook.pruning.outputs import class_scores, output_tensors
+from xaibook.pruning.outputs import class_scores, main_output, output_tensors
+from xaibook.pruning.probes import lacks_close_calls
 from xaibook.pruning.running import accepts
 from xaibook.pruning.whitening import WhitenedAdam, rate_share
 
@@ -42,12 +43,12 @@ def passes(inputs: int) -> float:
     return _PASSES_PER_STEP * step_count(inputs) * _BATCH / inputs
 
 
-def imitation_loss(found: Any, expected: Any, temperature: float) -> Tensor:
-    """The relative error of the outputs, and the divergence of a classifier's probabilities."""
+def imitation_loss(found: Any, expected: Any, temperature: float | None) -> Tensor:
+    """The outputs' relative error; and given a temperature, their probabilities' divergence."""
     pairs = zip(output_tensors(found), output_tensors(expected), strict=False)
     loss = _VALUES * sum((relative_error(*pair) for pair in pairs), torch.zeros(()))
     ours, theirs = class_scores(found), class_scores(expected)
-    if ours is None or theirs is None or ours.shape != theirs.shape:
+    if temperature is None or ours is None or theirs is None:
         return loss
     logs = [(scores / temperature).log_softmax(dim=1) for scores in (ours, theirs)]
     return loss + functional.kl_div(logs[0], logs[1], log_target=True, reduction="batchmean")
@@ -59,8 +60,9 @@ def distil_shortly(original: nn.Module, smaller: nn.Module, inputs: Inputs) -> n
     tuned, generator = copy.deepcopy(smaller), torch.Generator().manual_seed(0)
     sample = inputs[:_SAMPLE].batches()
     optimiser, steps = WhitenedAdam(tuned, sample), step_count(len(inputs))
-    scores = class_scores(sample[0].through(original))
-    temperature = 1 if scores is None else float(usual_lead(scores)) / _LEAD
+    temperature = None
+    if lacks_close_calls(original, inputs):  # Otherwise its outputs may not be class scores at all.
+        temperature = float(usual_lead(main_output(sample[0].through(original))[0])) / _LEAD
     is_quicker = are_images(inputs) and accepts(original, in_channels_last(sample[0]))
     with progress("Distilling", steps) as bar:
         for step in range(steps):
