@@ -55,7 +55,7 @@ def prune(
         typer.Option(
             metavar="MINUTES",
             help="Then tune it towards the original. 0 takes no gradient step.",
-            show_default="seconds, and only for a small model",
+            show_default="brief, and only for a small model",
         ),
     ] = None,
     test: Annotated[Path | None, typer.Option(help="A folder of other images to score on.")] = None,

@@ -29,7 +29,7 @@ def prune(
     Channels go in Optimal Brain Surgeon's order: first those that the rest can best stand in
     for. Each layer keeps the width at which a saved MAC changes the output least. Then the layers
     are refitted by least squares, first to last, to give what they gave in the original. A small
-    model is then distilled for some seconds. No label is used.
+    model is then distilled briefly. No label is used.
 
     Args:
         model: Any module that takes tensors, batch first. It is not changed.

@@ -1,4 +1,4 @@
-"""The distillation that a small model gets by default: seconds long, and the same each time.
+"""The distillation that a small model gets by default: a fixed number of steps, and no clock.
 
 A repair asks each kept channel for what it gave before. In a narrow layer it is better for the few
 that stay to share out the work anew, which only gradient steps can do. A small model affords many
