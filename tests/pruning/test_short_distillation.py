@@ -49,6 +49,20 @@ def test_it_repeats_exactly_and_its_result_reloads(tmp_path):
     assert torch.equal(load(tmp_path / "small.safetensors", mlp())(rows), second.model(rows))
 
 
+@pytest.mark.slow
+def test_a_small_transformer_is_distilled_on_its_tokens():
+    from transformers import BertConfig, BertModel
+
+    sizes = {"hidden_size": 16, "intermediate_size": 64, "num_attention_heads": 4}
+    model = BertModel(
+        BertConfig(vocab_size=50, num_hidden_layers=1, initializer_range=0.3, **sizes)
+    )
+    tokens = torch.randint(50, (800, 6))
+    pruner = Pruner(model, {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)})
+    repaired, default = (pruner.prune(keep_macs=0.4, distill=distill) for distill in (0, None))
+    assert default.agreement.value > repaired.agreement.value
+
+
 def test_one_that_does_harm_is_dropped_with_the_widths_that_counted_on_it(monkeypatch):
     offered = []
 
