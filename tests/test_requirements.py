@@ -18,7 +18,6 @@ DECLARED = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["proje
 NOT_IMPORTED = {
     "jupyter-book": "is run as a program",
     "jupyterlab": "is run as a program",
-    "onnxscript": "is what torch exports ONNX with",
     "sphinx-mathjax-offline": "has the one file that we copy",
 }
 ELSEWHERE = {"grpc", "mlagents_envs"}
