@@ -15,15 +15,14 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from xaibook.core.progress import progress
 from xaibook.pruning.augmentation import are_images, augmented, in_channels_last
-from xaibook.pruning.harm import relative_error
+from xaibook.pruning.harm import divergence, output_error, relative_error
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.layers import CONVS
 from xaibook.pruning.macs import layer_macs
-from xaibook.pruning.outputs import class_scores, output_tensors
+from xaibook.pruning.outputs import class_scores
 from xaibook.pruning.running import accepts, forward_hooks
 from xaibook.pruning.waypoints import Waypoint, find_waypoints
 from xaibook.pruning.whitening import WhitenedAdam, rate_share
@@ -56,11 +55,8 @@ _STAGES = (_Stage(0.5, 0.25, 0.02, 96), _Stage(0.75, 0.6, 0.006, 160), _Stage(1,
 def _output_loss(found: Any, expected: Any) -> Tensor:
     ours, theirs = class_scores(found), class_scores(expected)
     if ours is None or theirs is None or ours.shape != theirs.shape:
-        pairs = zip(output_tensors(found), output_tensors(expected), strict=False)
-        return sum((relative_error(*pair) for pair in pairs), torch.zeros(()))
-    logs = [(scores / _TEMPERATURE).log_softmax(dim=1) for scores in (ours, theirs)]
-    divergence = functional.kl_div(logs[0], logs[1], log_target=True, reduction="batchmean")
-    return _ANSWERS * _TEMPERATURE**2 * divergence
+        return output_error(found, expected)
+    return _ANSWERS * _TEMPERATURE**2 * divergence(ours, theirs, _TEMPERATURE)
 
 
 def _with_last_map(model: nn.Module, batch: Inputs) -> tuple[Any, dict[str, Tensor]]:

@@ -1,6 +1,7 @@
 """How far a pruned model is from the original, by measures fine enough to compare two cuts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -18,6 +19,18 @@ def relative_error(found: Tensor, expected: Tensor) -> Tensor:
     if found.shape != expected.shape or expected.numel() < 2:
         return found.new_zeros(())
     return functional.mse_loss(found, expected) / (expected.var() + 1e-12)
+
+
+def output_error(found: Any, expected: Any) -> Tensor:
+    """The relative errors of all the tensors that two models return, summed."""
+    pairs = zip(output_tensors(found), output_tensors(expected), strict=False)
+    return sum((relative_error(*pair) for pair in pairs), torch.zeros(()))
+
+
+def divergence(found: Tensor, expected: Tensor, temperature: float) -> Tensor:
+    """The mean KL divergence between the probabilities that two sets of class scores give."""
+    ours, theirs = ((scores / temperature).log_softmax(dim=1) for scores in (found, expected))
+    return functional.kl_div(ours, theirs, log_target=True, reduction="batchmean")
 
 
 def usual_lead(scores: Tensor) -> Tensor:

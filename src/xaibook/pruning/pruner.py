@@ -41,8 +41,7 @@ class _Candidate:
     model: nn.Module
     removals: list[Removal]
     held_out: Comparison
-    steps: int = 0
-    """Those of its short distillation, if it had one and kept it."""
+    is_shortly_distilled: bool = False
 
 
 def require_goal(
@@ -133,8 +132,7 @@ class Pruner:
             if not distilling:
                 found = _Candidate(model, removals, self._judge(model))
             elif (tuned := analysis.distilled(model, steps)) is not None:
-                taken = short_distillation.step_count(len(analysis.fitted))
-                found = _Candidate(tuned, removals, self._judge(tuned), taken)
+                found = _Candidate(tuned, removals, self._judge(tuned), is_shortly_distilled=True)
             else:  # These widths counted on it, so they go too.
                 found = self._candidate(keep_macs, replace(steps, share=0), distilling=False)
             self._latest = {key: found}
@@ -205,9 +203,10 @@ class Pruner:
                     notes.append(f"No cut kept {min_agreement:.1%} agreement, so nothing was cut.")
             else:
                 chosen, others = at(keep_macs or 1), []
-            if chosen.steps:
+            if chosen.is_shortly_distilled:
+                taken = short_distillation.step_count(len(self._analysis.fitted))
                 notes.append(
-                    f"The model is small, so it was also distilled, for {chosen.steps:,} gradient "
+                    f"The model is small, so it was also distilled, for {taken:,} gradient "
                     "steps. Set distill to 0 for the repair alone."
                 )
             for other in [*others, *compared, chosen]:

@@ -10,13 +10,12 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from xaibook.core.progress import progress
 from xaibook.pruning.augmentation import are_images, in_channels_last, varied
-from xaibook.pruning.harm import relative_error, usual_lead
+from xaibook.pruning.harm import divergence, output_error, usual_lead
 from xaibook.pruning.inputs import Inputs
-from xaibook.pruning.outputs import class_scores, main_output, output_tensors
+from xaibook.pruning.outputs import class_scores, main_output
 from xaibook.pruning.probes import lacks_close_calls
 from xaibook.pruning.running import accepts
 from xaibook.pruning.whitening import WhitenedAdam, rate_share
@@ -45,13 +44,11 @@ def passes(inputs: int) -> float:
 
 def imitation_loss(found: Any, expected: Any, temperature: float | None) -> Tensor:
     """The outputs' relative error; and given a temperature, their probabilities' divergence."""
-    pairs = zip(output_tensors(found), output_tensors(expected), strict=False)
-    loss = _VALUES * sum((relative_error(*pair) for pair in pairs), torch.zeros(()))
+    loss = _VALUES * output_error(found, expected)
     ours, theirs = class_scores(found), class_scores(expected)
     if temperature is None or ours is None or theirs is None:
         return loss
-    logs = [(scores / temperature).log_softmax(dim=1) for scores in (ours, theirs)]
-    return loss + functional.kl_div(logs[0], logs[1], log_target=True, reduction="batchmean")
+    return loss + divergence(ours, theirs, temperature)
 
 
 @torch.no_grad()

@@ -10,7 +10,7 @@ from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.layers import may_share_statistics, width
 from xaibook.pruning.linear import channels_last
 from xaibook.pruning.outputs import output_tensors
-from xaibook.pruning.running import first_argument, forward_hooks, sharing_weights
+from xaibook.pruning.running import accepts, first_argument, forward_hooks, sharing_weights
 
 _BREAKS = (
     "removing a channel breaks the model or changes the others, as a fixed reshape, a slice, "
@@ -65,12 +65,8 @@ def removal_is_sound(model: nn.Module, removals: Sequence[Removal], example: Inp
 
 def _trains(model: nn.Module, example: Inputs) -> bool:
     """Whether a model, whose buffers this changes, runs in training mode."""
-    try:
-        with torch.random.fork_rng(devices=[]), torch.no_grad():
-            example.through(model.train())
-    except Exception:  # The user's forward may raise anything.
-        return False
-    return True
+    with torch.random.fork_rng(devices=[]):
+        return accepts(model.train(), example)
 
 
 def _some_channels(model: nn.Module, group: Group, seed: int) -> Removal:
