@@ -15,7 +15,8 @@ from xaibook.book import build as builder
 from xaibook.book.contents import notebooks, read_contents
 from xaibook.book.notebook import execute
 from xaibook.core.errors import RunError
-from xaibook.core.files import project_folder, write_text
+from xaibook.core.files import project_folder
+from xaibook.core.outputs import write_text
 from xaibook.core.workers import local_pool
 
 

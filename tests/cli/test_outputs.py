@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from xaibook.core.files import write_text
+from xaibook.core.outputs import write_text
 
 COMMANDS = [
     "summarize missing.csv --score x --html {}.html",

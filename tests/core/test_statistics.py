@@ -36,3 +36,9 @@ def test_a_rate_from_few_episodes_is_covered(episodes):
         widths.append(high - low)
     assert np.mean(covered) >= 0.95
     assert np.mean(widths) < 1.2 / episodes**0.5
+
+
+def test_wilsons_interval_holds_a_rate_of_none_or_all_exactly():
+    trials = np.arange(1, 2000)
+    assert (wilson_interval(0, trials)[0] == 0).all()
+    assert (wilson_interval(trials, trials)[1] == 1).all()

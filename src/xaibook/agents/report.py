@@ -11,7 +11,7 @@ import pandas as pd
 
 from xaibook.agents import sections
 from xaibook.agents.verdict import verdict
-from xaibook.core.files import require_outputs, write_text
+from xaibook.core.outputs import require_outputs, write_text
 from xaibook.core.report import Report, Section
 
 if TYPE_CHECKING:

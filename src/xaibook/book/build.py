@@ -13,7 +13,7 @@ from xaibook.book.kernels import worth_forking
 from xaibook.book.render import render
 from xaibook.core.datasets import data_folder
 from xaibook.core.errors import InputError, RunError
-from xaibook.core.files import write_text
+from xaibook.core.outputs import write_text
 from xaibook.core.progress import progress, track
 from xaibook.core.workers import local_pool
 from xaibook.subjects.sources import DATASETS

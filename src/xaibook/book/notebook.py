@@ -15,7 +15,7 @@ from nbformat import NotebookNode
 from xaibook.book.strict import set_strict
 from xaibook.core.datasets import data_folder
 from xaibook.core.errors import InputError, RunError, unknown
-from xaibook.core.files import atomic
+from xaibook.core.outputs import atomic
 from xaibook.core.parameters import parse_overrides
 from xaibook.core.progress import hide_progress
 

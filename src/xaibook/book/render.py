@@ -11,7 +11,7 @@ import yaml
 
 from xaibook.book.contents import Contents, notebooks, read_contents
 from xaibook.core.errors import RunError
-from xaibook.core.files import atomic
+from xaibook.core.outputs import atomic
 
 
 def _stage(project: Path, contents: Contents, executed: Path, stage: Path) -> None:

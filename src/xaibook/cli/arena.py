@@ -8,7 +8,7 @@ import typer
 
 from xaibook.cli.options import AsJson, Parameters, parameter_pairs, policy_file
 from xaibook.cli.output import print_report
-from xaibook.core.files import require_outputs, require_writable_folder
+from xaibook.core.outputs import require_outputs, require_writable_folder
 from xaibook.core.progress import log
 
 

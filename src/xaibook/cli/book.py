@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from xaibook.cli.options import Parameters, parameter_pairs
-from xaibook.core.files import project_folder, require_outputs, require_writable_folder
+from xaibook.core.files import project_folder
+from xaibook.core.outputs import require_outputs, require_writable_folder
 from xaibook.core.progress import log, progress
 
 Profile = Annotated[

@@ -7,7 +7,7 @@ import typer
 
 from xaibook.cli.options import AsJson, policy_file
 from xaibook.cli.output import print_report
-from xaibook.core.files import require_outputs
+from xaibook.core.outputs import require_outputs
 from xaibook.core.progress import progress
 
 

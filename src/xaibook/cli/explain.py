@@ -9,7 +9,7 @@ import typer
 
 from xaibook.cli.options import AsJson, HtmlFile
 from xaibook.cli.output import print_report
-from xaibook.core.files import require_outputs
+from xaibook.core.outputs import require_outputs
 
 
 def _listed(text: str | None) -> list[str] | None:

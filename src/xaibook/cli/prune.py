@@ -8,7 +8,7 @@ import typer
 from xaibook.cli.options import AsJson, HtmlFile
 from xaibook.cli.output import print_report
 from xaibook.core.errors import InputError
-from xaibook.core.files import require_outputs
+from xaibook.core.outputs import require_outputs
 from xaibook.core.progress import log, progress
 
 _SIGN_IMAGES, _SIGN_BUDGET, _BUDGET = 4000, 0.4, 0.7

@@ -8,7 +8,7 @@ import typer
 from xaibook.cli.options import AsJson, HtmlFile
 from xaibook.cli.output import print_report
 from xaibook.core.errors import InputError
-from xaibook.core.files import require_outputs
+from xaibook.core.outputs import require_outputs
 
 _COCO = "A detector's results, in place of a table"
 

@@ -9,7 +9,7 @@ import typer
 from xaibook.cli.options import AsJson, HtmlFile, policy_file
 from xaibook.cli.output import print_report
 from xaibook.core.errors import InputError
-from xaibook.core.files import require_outputs
+from xaibook.core.outputs import require_outputs
 
 
 def _named_lists(flag: str, texts: list[str] | None, example: str) -> dict[str, list[str]]:

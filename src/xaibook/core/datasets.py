@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 import platformdirs
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import atomic, project_folder, require_writable
+from xaibook.core.files import project_folder
+from xaibook.core.outputs import atomic, require_writable
 from xaibook.core.progress import is_watched, progress
 
 MAX_UNPACKED_BYTES = 20 * 2**30

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch.utils._pytree import tree_flatten_with_path, tree_map
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import atomic
+from xaibook.core.outputs import atomic
 from xaibook.core.progress import progress
 from xaibook.pruning.batches import example_inputs, unwrapped
 from xaibook.pruning.inputs import Inputs

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from torch import nn
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import require_writable_folder, write_text
+from xaibook.core.outputs import require_writable_folder, write_text
 from xaibook.pruning import storage
 from xaibook.pruning.vision.libraries import CONFIG, PREPROCESSOR, build
 

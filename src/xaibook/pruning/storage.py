@@ -12,7 +12,7 @@ from safetensors.torch import save as serialise
 from torch import Tensor, nn
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import write_bytes
+from xaibook.core.outputs import write_bytes
 from xaibook.pruning.attention import open_attention, torchs_attention
 from xaibook.pruning.layers import (
     TRANSPOSED,

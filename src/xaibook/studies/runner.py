@@ -17,7 +17,8 @@ from typing import Any
 import pandas as pd
 
 from xaibook.core.errors import InputError, RunError, unknown
-from xaibook.core.files import atomic, checksum, require_writable_folder
+from xaibook.core.files import checksum
+from xaibook.core.outputs import atomic, require_writable_folder
 from xaibook.core.parameters import parse_overrides
 from xaibook.core.progress import progress, track
 from xaibook.core.provenance import code_checksum, commit, environment

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import write_text
+from xaibook.core.outputs import write_text
 from xaibook.core.progress import progress
 from xaibook.core.report import Report, Section
 from xaibook.core.report.sections import as_html, as_page

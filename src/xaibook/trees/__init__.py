@@ -4,8 +4,9 @@
 :func:`dagger` teaches a pupil, such as a tree, to drive in the agent's place.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from xaibook.core.exports import lazy_exports
 
 if TYPE_CHECKING:
     from xaibook.trees.compute import explain
@@ -22,14 +23,4 @@ _HOMES = {
     "Explanation": "report",
     "explain": "compute",
 }
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, since TensorFlow takes seconds to load and is not always needed."""
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = lazy_exports(__name__, _HOMES)

@@ -11,7 +11,7 @@ import pandas as pd
 from PIL import Image
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import atomic
+from xaibook.core.outputs import atomic
 from xaibook.core.table import Table, read_table
 from xaibook.core.text import decode
 from xaibook.trees.legend import Actions, Classes, Legend

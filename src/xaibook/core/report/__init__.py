@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import cloudpickle
 
-from xaibook.core.files import write_text
+from xaibook.core.outputs import write_text
 from xaibook.core.progress import progress
 from xaibook.core.report.sections import Section, as_html, as_page, as_plain_text
 

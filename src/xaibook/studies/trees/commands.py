@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from xaibook.core.files import write_bytes
+from xaibook.core.outputs import write_bytes
 from xaibook.core.parameters import require_within
 from xaibook.core.progress import progress, track
 from xaibook.studies.runner import as_csv

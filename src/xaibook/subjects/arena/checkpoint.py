@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save as serialise
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import write_bytes
+from xaibook.core.outputs import write_bytes
 from xaibook.subjects.arena.ppo import Trainer
 from xaibook.subjects.arena.scene import STATE
 

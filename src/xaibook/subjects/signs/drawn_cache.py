@@ -9,7 +9,8 @@ import PIL
 import platformdirs
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import atomic, checksum
+from xaibook.core.files import checksum
+from xaibook.core.outputs import atomic
 from xaibook.subjects.signs import drawn
 from xaibook.subjects.signs.packs import Signs, read_pack, write_pack
 

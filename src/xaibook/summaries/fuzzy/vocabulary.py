@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from xaibook.core.errors import InputError, unknown
-from xaibook.core.files import write_text
+from xaibook.core.outputs import write_text
 from xaibook.core.text import as_text, decode
 from xaibook.summaries.fuzzy.membership import Attribute, Categorical, Corners, Numeric
 

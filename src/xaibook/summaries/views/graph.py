@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 
-from xaibook.core.files import atomic
+from xaibook.core.outputs import atomic
 from xaibook.summaries.fuzzy.lattice import parents
 
 Cell = tuple[int, ...]

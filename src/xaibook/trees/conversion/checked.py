@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from xaibook.core.errors import InputError
-from xaibook.core.files import atomic
+from xaibook.core.outputs import atomic
 from xaibook.core.progress import progress
 from xaibook.trees.conversion.backend import keras
 from xaibook.trees.conversion.rebuild import rebuild

@@ -1,6 +1,6 @@
 import pytest
 
-from xaibook.core.files import atomic, write_text
+from xaibook.core.outputs import atomic, write_text
 
 
 def write_then_fail(target):
