@@ -8,9 +8,14 @@ function render({ model, el }) {
 
   const choices = [...objects, untrained].map((choice) => {
     const text = choice === untrained ? "None: it is untrained" : capital(choice);
-    const button = tag("button", { type: "button", name: "guess", value: choice, class: "xw-chip" }, text);
+    const button = tag(
+      "button",
+      { type: "button", name: "guess", value: choice, class: "xw-chip" },
+      text,
+    );
     button.addEventListener("click", () => {
-      if (!guessed()) store(model, "guesses", { ...model.get("guesses"), [model.get("round")]: choice });
+      if (!guessed())
+        store(model, "guesses", { ...model.get("guesses"), [model.get("round")]: choice });
     });
     return button;
   });
@@ -40,7 +45,10 @@ function render({ model, el }) {
   );
 
   function sentences({ reason, shown }, guess) {
-    const truth = reason === untrained ? "This network's weights are random: it has learnt nothing." : `This network was taught to use the ${reason}.`;
+    const truth =
+      reason === untrained
+        ? "This network's weights are random: it has learnt nothing."
+        : `This network was taught to use the ${reason}.`;
     const source = baselines.includes(shown)
       ? `Your map was a baseline (${shown.toLowerCase()}), made without the network, so it could tell you nothing.`
       : `Your map came from ${shown.replace(/^Integrated/, "integrated")}.`;
@@ -49,13 +57,26 @@ function render({ model, el }) {
 
   function proof({ label, probability, swaps, maps }) {
     const swapped = Object.entries(swaps).map(([name, swap]) =>
-      view(swap.image, `The picture with the ${name} swapped`, `${capital(name)}: `, tag("b", {}, percent(swap.probability, 0))),
+      view(
+        swap.image,
+        `The picture with the ${name} swapped`,
+        `${capital(name)}: `,
+        tag("b", {}, percent(swap.probability, 0)),
+      ),
     );
     return [
-      tag("p", {}, `The network gives class ${label} ${percent(probability, 0)}. Swap one object's look, and it gives:`),
+      tag(
+        "p",
+        {},
+        `The network gives class ${label} ${percent(probability, 0)}. Swap one object's look, and it gives:`,
+      ),
       tag("div", { class: "xw-views xw-swaps" }, ...swapped),
       tag("p", {}, "Every map of this network and picture:"),
-      tag("div", { class: "xw-views xw-maps" }, ...Object.entries(maps).map(([name, src]) => view(src, `The map from ${name}`, name))),
+      tag(
+        "div",
+        { class: "xw-views xw-maps" },
+        ...Object.entries(maps).map(([name, src]) => view(src, `The map from ${name}`, name)),
+      ),
     ];
   }
 
@@ -63,8 +84,16 @@ function render({ model, el }) {
     const round = rounds[model.get("round")];
     const guess = guessed();
     question.replaceChildren(
-      view(round.image, "A picture with a shape, stripes, a dot and a triangle", `A picture of class ${round.label}`),
-      view(round.maps[round.shown], "A heat map of the picture", `A map. Orange is for ${round.label}, blue against`),
+      view(
+        round.image,
+        "A picture with a shape, stripes, a dot and a triangle",
+        `A picture of class ${round.label}`,
+      ),
+      view(
+        round.maps[round.shown],
+        "A heat map of the picture",
+        `A map. Orange is for ${round.label}, blue against`,
+      ),
     );
     for (const button of choices) {
       button.setAttribute("aria-pressed", button.value === guess);

@@ -1,8 +1,17 @@
 const CELL = 84;
-const TOWARDS = [[-1, 0], [0, 1], [1, 0], [0, -1]];
+const TOWARDS = [
+  [-1, 0],
+  [0, 1],
+  [1, 0],
+  [0, -1],
+];
 const ENDS = { H: "Hole", G: "Goal" };
 
-const figures = (value) => value.toFixed(3).replace(/^-(?=.*[1-9])/, "−").replace("-", "");
+const figures = (value) =>
+  value
+    .toFixed(3)
+    .replace(/^-(?=.*[1-9])/, "−")
+    .replace("-", "");
 
 /** The table after step `last`, and what that step's entry held before it. */
 function tableAfter(steps, last, states) {
@@ -29,12 +38,22 @@ function changesIn(steps) {
 function cell(kind, values, [x, y]) {
   const half = CELL / 2;
   if (kind in ENDS) {
-    const square = shape("rect", { class: `xw-end-${kind}`, x: x - half, y: y - half, width: CELL, height: CELL });
+    const square = shape("rect", {
+      class: `xw-end-${kind}`,
+      x: x - half,
+      y: y - half,
+      width: CELL,
+      height: CELL,
+    });
     return [square, shape("text", { x, y: y + 28 }, ENDS[kind])];
   }
   return TOWARDS.flatMap(([dx, dy], action) => [
     shape("polygon", { points: triangle([x, y], action), "fill-opacity": 0.6 * values[action] }),
-    shape("text", { x: x + 25 * dx, y: y + 29 * dy + 4 }, values[action] ? values[action].toFixed(2) : "0"),
+    shape(
+      "text",
+      { x: x + 25 * dx, y: y + 29 * dy + 4 },
+      values[action] ? values[action].toFixed(2) : "0",
+    ),
   ]);
 }
 
@@ -48,7 +67,10 @@ function render({ model, el }) {
   const kinds = [...layout.join("")];
   const columns = layout[0].length;
   const count = Object.values(runs)[0].length;
-  const centre = (state) => [CELL * ((state % columns) + 0.5), CELL * (Math.floor(state / columns) + 0.5)];
+  const centre = (state) => [
+    CELL * ((state % columns) + 0.5),
+    CELL * (Math.floor(state / columns) + 0.5),
+  ];
 
   const lake = shape("svg", {
     class: "xw-lake",
@@ -58,22 +80,36 @@ function render({ model, el }) {
   });
   const story = tag("p", { class: "xw-story", "aria-live": "polite" });
   const sums = tag("div", { class: "xw-row xw-sums" });
-  const skip = tag("button", { type: "button", name: "skip", class: "xw-chip" }, "Skip to the next change");
+  const skip = tag(
+    "button",
+    { type: "button", name: "skip", class: "xw-chip" },
+    "Skip to the next change",
+  );
   const tally = tag("p", { class: "xw-tally" });
-  const nextChange = () => changesIn(runs[model.get("run")]).find((i) => i > model.get("step")) ?? -1;
+  const nextChange = () =>
+    changesIn(runs[model.get("run")]).find((i) => i > model.get("step")) ?? -1;
   skip.addEventListener("click", () => store(model, "step", nextChange()));
   el.append(
     tag(
       "div",
       { class: "xw" },
-      menu(model, "run", "Exploration", Object.fromEntries(Object.keys(runs).map((name) => [name, name]))),
+      menu(
+        model,
+        "run",
+        "Exploration",
+        Object.fromEntries(Object.keys(runs).map((name) => [name, name])),
+      ),
       scrubber(model, "step", "Step", count, (i) => `${i + 1} of ${count}`, 150),
       tag("div", { class: "xw-row" }, skip, checkbox(model, "exact", "Show the exact values, Q*")),
       lake,
       story,
       sums,
       tally,
-      tag("p", { class: "xw-note" }, "Each triangle holds Q for the move towards its side. The outlined one has just been updated, and the dot is the agent."),
+      tag(
+        "p",
+        { class: "xw-note" },
+        "Each triangle holds Q for the move towards its side. The outlined one has just been updated, and the dot is the agent.",
+      ),
     ),
   );
 
@@ -84,11 +120,21 @@ function render({ model, el }) {
     const [cx, cy] = centre(following);
     lake.replaceChildren(
       ...kinds.flatMap((kind, i) => cell(kind, (model.get("exact") ? best : q)[i], centre(i))),
-      ...kinds.map((_, i) => shape("rect", { x: centre(i)[0] - CELL / 2, y: centre(i)[1] - CELL / 2, width: CELL, height: CELL, class: "xw-border" })),
+      ...kinds.map((_, i) =>
+        shape("rect", {
+          x: centre(i)[0] - CELL / 2,
+          y: centre(i)[1] - CELL / 2,
+          width: CELL,
+          height: CELL,
+          class: "xw-border",
+        }),
+      ),
       shape("polygon", { class: "xw-updated", points: triangle(centre(state), action) }),
       shape("circle", { class: "xw-point", cx, cy, r: 8 }),
     );
-    const outcome = { H: "falls into a hole", G: "reaches the goal" }[kinds[following]] ?? (following === state ? "bumps into the edge" : "stays on the ice");
+    const outcome =
+      { H: "falls into a hole", G: "reaches the goal" }[kinds[following]] ??
+      (following === state ? "bumps into the edge" : "stays on the ice");
     story.textContent = `Episode ${episode + 1}. The agent goes ${moves[action]}, and ${outcome}.`;
     const ahead = kinds[following] in ENDS ? "and nothing after" : "+ γ × the next cell's top Q";
     sums.replaceChildren(

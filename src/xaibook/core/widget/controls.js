@@ -7,7 +7,8 @@ function fill(node, attributes, children) {
 }
 
 // After Back, a browser would put old values into the controls without telling the model.
-const forgetful = (name) => (["input", "select", "textarea"].includes(name) ? { autocomplete: "off" } : {});
+const forgetful = (name) =>
+  ["input", "select", "textarea"].includes(name) ? { autocomplete: "off" } : {};
 
 const tag = (name, attributes = {}, ...children) =>
   fill(document.createElement(name), { ...forgetful(name), ...attributes }, children);
@@ -61,7 +62,13 @@ function checkbox(model, name, label) {
 
 /** A large figure, between its name and a remark. */
 const readout = (label, value, remark = "") =>
-  tag("div", { class: "xw-readout" }, tag("span", {}, label), tag("b", {}, value), tag("span", {}, remark));
+  tag(
+    "div",
+    { class: "xw-readout" },
+    tag("span", {}, label),
+    tag("b", {}, value),
+    tag("span", {}, remark),
+  );
 
 /**
  * Draw axes into an SVG element, at its real size so that text stays readable on a phone.
@@ -80,13 +87,14 @@ function axes(svg, across, up) {
       shape("line", { class: "xw-grid", x1: 56, x2: width - 18, y1: y(tick), y2: y(tick) }),
       text({ x: 50, y: y(tick) + 4, "text-anchor": "end" }, (up.format ?? String)(tick)),
     ]),
-    ...across.ticks.map((tick) => text({ x: x(tick), y: height - 22 }, (across.format ?? String)(tick))),
+    ...across.ticks.map((tick) =>
+      text({ x: x(tick), y: height - 22 }, (across.format ?? String)(tick)),
+    ),
     text({ x: (width + 38) / 2, y: height - 4 }, across.label),
     text({ transform: `translate(11 ${(height - 28) / 2}) rotate(-90)` }, up.label),
   );
   return [x, y];
 }
-
 
 /** A slider over `count` frames, with a button that plays them. */
 function scrubber(model, name, label, count, describe, milliseconds) {
@@ -101,9 +109,20 @@ function scrubber(model, name, label, count, describe, milliseconds) {
     if (model.get(name) === count - 1 || !button.isConnected) toggle();
   }
   button.addEventListener("click", toggle);
-  return tag("div", { class: "xw-scrubber" }, button, slider(model, name, label, [...Array(count).keys()], describe));
+  return tag(
+    "div",
+    { class: "xw-scrubber" },
+    button,
+    slider(model, name, label, [...Array(count).keys()], describe),
+  );
 }
 
 /** A key: each of `names` after a square of its RGB colour. */
 const swatches = (names, colours) =>
-  tag("p", { class: "xw-note xw-key" }, ...names.map((name, i) => tag("span", {}, tag("i", { style: `background:rgb(${colours[i]})` }), name)));
+  tag(
+    "p",
+    { class: "xw-note xw-key" },
+    ...names.map((name, i) =>
+      tag("span", {}, tag("i", { style: `background:rgb(${colours[i]})` }), name),
+    ),
+  );

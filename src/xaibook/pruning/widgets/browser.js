@@ -5,7 +5,8 @@ const grey = (value) => `hsl(0 0% ${100 * Math.sqrt(value)}%)`;
 /** Enough decimals to show the gap between two maxima, if there is one. */
 function decimalsFor(first, second) {
   let decimals = 3;
-  while (first !== second && decimals < 20 && first.toFixed(decimals) === second.toFixed(decimals)) decimals++;
+  while (first !== second && decimals < 20 && first.toFixed(decimals) === second.toFixed(decimals))
+    decimals++;
   return decimals;
 }
 
@@ -21,8 +22,17 @@ function mapFigure(values, columns, title, decimals) {
       value.toFixed(2).replace(/^0/, ""),
     ),
   );
-  const grid = tag("div", { class: "xw-cells", style: `grid-template-columns:repeat(${columns},1fr)` }, ...cells);
-  return tag("figure", {}, grid, tag("figcaption", {}, `${title}: maximum `, tag("b", {}, peak.toFixed(decimals))));
+  const grid = tag(
+    "div",
+    { class: "xw-cells", style: `grid-template-columns:repeat(${columns},1fr)` },
+    ...cells,
+  );
+  return tag(
+    "figure",
+    {},
+    grid,
+    tag("figcaption", {}, `${title}: maximum `, tag("b", {}, peak.toFixed(decimals))),
+  );
 }
 
 /** All the maps as small tiles, each underlined if the mask leaves its maximum alone. */
@@ -42,7 +52,13 @@ function drawSheet(canvas, maps, unchanged, columns, chosen) {
     if (rank === chosen) box("#e0690f", left - cell / 2, top - cell / 2, wide, tall);
     if (unchanged[rank]) box("#1f83c4", left, top + rows * cell, columns * cell, cell);
     values.forEach((value, i) =>
-      box(grey(value), left + (i % columns) * cell, top + Math.floor(i / columns) * cell, cell, cell),
+      box(
+        grey(value),
+        left + (i % columns) * cell,
+        top + Math.floor(i / columns) * cell,
+        cell,
+        cell,
+      ),
     );
   });
 }
@@ -54,13 +70,21 @@ function render({ model, el }) {
   const ranks = [...data.kernels.keys()];
 
   const buttons = data.pictures.map((src, image) => {
-    const button = tag("button", { class: "xw-pick", type: "button", name: "image" }, tag("img", { src, alt: data.captions[image], width: 44 }));
+    const button = tag(
+      "button",
+      { class: "xw-pick", type: "button", name: "image" },
+      tag("img", { src, alt: data.captions[image], width: 44 }),
+    );
     button.addEventListener("click", () => store(model, "image", image));
     return button;
   });
   const detail = tag("div", { class: "xw-row" });
   const verdict = tag("p", { "aria-live": "polite" });
-  const sheet = tag("canvas", { role: "img", "aria-label": "Every kernel's map", style: "width:100%;cursor:pointer" });
+  const sheet = tag("canvas", {
+    role: "img",
+    "aria-label": "Every kernel's map",
+    style: "width:100%;cursor:pointer",
+  });
   sheet.addEventListener("click", ({ offsetX, offsetY }) => {
     const row = Math.floor((offsetY / sheet.clientHeight) * Math.ceil(count / SHEET_COLUMNS));
     const rank = row * SHEET_COLUMNS + Math.floor((offsetX / sheet.clientWidth) * SHEET_COLUMNS);
@@ -71,7 +95,11 @@ function render({ model, el }) {
     tag(
       "div",
       { class: "xw" },
-      tag("div", { class: "xw-row", style: "gap:2px", role: "group", "aria-label": "Image" }, ...buttons),
+      tag(
+        "div",
+        { class: "xw-row", style: "gap:2px", role: "group", "aria-label": "Image" },
+        ...buttons,
+      ),
       slider(model, "rank", "Kernel, vaguest first:", ranks, (rank) => `${rank + 1} of ${count}`),
       detail,
       verdict,
@@ -83,16 +111,27 @@ function render({ model, el }) {
 
   follow(model, ["image", "rank", "masked"], () => {
     const [image, rank] = [model.get("image"), model.get("rank")];
-    const plain = ranks.map((k) => [...values.subarray((image * count + k) * size, (image * count + k + 1) * size)]);
+    const plain = ranks.map((k) => [
+      ...values.subarray((image * count + k) * size, (image * count + k + 1) * size),
+    ]);
     const masked = plain.map((map) => map.map((value, i) => value * data.mask[i]));
     const unchanged = ranks.map((k) => Math.max(...plain[k]) === Math.max(...masked[k]));
     buttons.forEach((button, i) => button.setAttribute("aria-pressed", i === image));
-    const picture = tag("img", { src: data.pictures[image], alt: "", style: "width:100%;image-rendering:pixelated" });
+    const picture = tag("img", {
+      src: data.pictures[image],
+      alt: "",
+      style: "width:100%;image-rendering:pixelated",
+    });
     const decimals = decimalsFor(Math.max(...plain[rank]), Math.max(...masked[rank]));
     detail.replaceChildren(
       mapFigure(plain[rank], data.columns, "Its map", decimals),
       mapFigure(masked[rank], data.columns, "Masked", decimals),
-      tag("figure", { style: "max-width:50%" }, picture, tag("figcaption", {}, data.captions[image])),
+      tag(
+        "figure",
+        { style: "max-width:50%" },
+        picture,
+        tag("figcaption", {}, data.captions[image]),
+      ),
     );
     verdict.replaceChildren(
       `Kernel ${data.kernels[rank]} peaks ${unchanged[rank] ? "on the border, so the mask changes nothing" : "in the centre, so the mask lowers its maximum"}: `,

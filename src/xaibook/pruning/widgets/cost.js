@@ -4,14 +4,20 @@ const MEASURES = { width: "Channels", macs: "Multiply-accumulates" };
 /** Round shares, a tenth or a fifth apart, that cover the values. */
 function ticks(values) {
   const [least, most] = [Math.min(...values), Math.max(1, ...values)];
-  const step = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5].find((size) => most - least <= 5 * size) ?? Math.ceil(most / 5);
+  const step =
+    [0.01, 0.02, 0.05, 0.1, 0.2, 0.5].find((size) => most - least <= 5 * size) ??
+    Math.ceil(most / 5);
   const first = Math.max(0, Math.floor(least / step - 0.01));
   const count = Math.ceil(most / step - 1e-9) - first;
   return [...Array(count + 1).keys()].map((i) => (first + i) * step);
 }
 
 function tradeOff(model, { curve, kept, agreement }) {
-  const chart = shape("svg", { class: "xw-chart", role: "img", "aria-label": "Agreement with the original at each budget" });
+  const chart = shape("svg", {
+    class: "xw-chart",
+    role: "img",
+    "aria-label": "Agreement with the original at each budget",
+  });
   const original = { macs: 1, latency: 1, agreement: 1, low: 1, high: 1, distilled: false };
   const gap = (point) => Math.abs(point.macs - kept);
   const chosen = curve.reduce((best, point) => (gap(point) <= gap(best) ? point : best));
@@ -21,7 +27,11 @@ function tradeOff(model, { curve, kept, agreement }) {
     const format = (share) => percent(share, 0);
     const [x, y] = axes(
       chart,
-      { label: `${AGAINST[key]} (original: 100%)`, ticks: ticks(points.map((p) => p[key])), format },
+      {
+        label: `${AGAINST[key]} (original: 100%)`,
+        ticks: ticks(points.map((p) => p[key])),
+        format,
+      },
       { label: "Held-out agreement", ticks: ticks(points.map((p) => p.low)), format },
     );
     const path = points.filter((p) => !p.distilled).map((p) => `${x(p[key])},${y(p.agreement)}`);
@@ -30,10 +40,27 @@ function tradeOff(model, { curve, kept, agreement }) {
       const fill = `fill:var(${p === chosen ? "--xw-alert" : "--xw-accent"})`;
       const says = `${percent(p.macs)} of the MACs, ${percent(p.latency, 0)} of the time: ${percent(p.agreement)}`;
       chart.append(
-        shape("rect", { class: "xw-band", x: x(p[key]) - 3, y: y(p.high), width: 6, height: y(p.low) - y(p.high) }),
-        shape("circle", { cx: x(p[key]), cy: y(p.agreement), r: 5, style: fill }, shape("title", {}, says)),
+        shape("rect", {
+          class: "xw-band",
+          x: x(p[key]) - 3,
+          y: y(p.high),
+          width: 6,
+          height: y(p.low) - y(p.high),
+        }),
+        shape(
+          "circle",
+          { cx: x(p[key]), cy: y(p.agreement), r: 5, style: fill },
+          shape("title", {}, says),
+        ),
       );
-      if (p.distilled) chart.append(shape("text", { x: x(p[key]) - 9, y: y(p.agreement) + 4, "text-anchor": "end" }, "distilled"));
+      if (p.distilled)
+        chart.append(
+          shape(
+            "text",
+            { x: x(p[key]) - 9, y: y(p.agreement) + 4, "text-anchor": "end" },
+            "distilled",
+          ),
+        );
     }
   }
   follow(model, ["against"], draw);
@@ -44,11 +71,19 @@ function tradeOff(model, { curve, kept, agreement }) {
       { class: "xw-row" },
       readout("MACs kept", percent(kept)),
       readout("Time for one input", percent(chosen.latency, 0), "of the original's"),
-      readout("Agreement", percent(agreement.value), `on ${agreement.inputs.toLocaleString("en")} inputs`),
+      readout(
+        "Agreement",
+        percent(agreement.value),
+        `on ${agreement.inputs.toLocaleString("en")} inputs`,
+      ),
     ),
     tag("div", { class: "xw-row" }, menu(model, "against", "Show agreement against", AGAINST)),
     chart,
-    tag("p", { class: "xw-note" }, "Orange: this result. Top right: the original. Grey: 95% intervals, on the inputs held out of calibration."),
+    tag(
+      "p",
+      { class: "xw-note" },
+      "Orange: this result. Top right: the original. Grey: 95% intervals, on the inputs held out of calibration.",
+    ),
   ];
 }
 
@@ -58,7 +93,9 @@ function changedAnswers({ changed, changes, pictures, agreement }) {
     tag(
       "figure",
       { style: "overflow-wrap:anywhere" },
-      ...(pictures[i] ? [tag("img", { src: pictures[i], alt: `Input ${row.input}`, style: "width:100%" })] : []),
+      ...(pictures[i]
+        ? [tag("img", { src: pictures[i], alt: `Input ${row.input}`, style: "width:100%" })]
+        : []),
       tag(
         "figcaption",
         {},
@@ -70,7 +107,14 @@ function changedAnswers({ changed, changes, pictures, agreement }) {
     ),
   );
   cards.forEach((card, i) => (card.title = changed[i].input));
-  const grid = tag("div", { style: "display:grid;grid-template-columns:repeat(auto-fill,minmax(110px,1fr));gap:10px;margin-top:8px" }, ...cards);
+  const grid = tag(
+    "div",
+    {
+      style:
+        "display:grid;grid-template-columns:repeat(auto-fill,minmax(110px,1fr));gap:10px;margin-top:8px",
+    },
+    ...cards,
+  );
   const some = changes > changed.length ? `. The first ${changed.length}` : "";
   const title = `The answer changed for ${changes.toLocaleString("en")} of ${agreement.inputs.toLocaleString("en")} inputs${some}`;
   return [tag("details", pictures.length ? { open: "" } : {}, tag("summary", {}, title), grid)];
@@ -79,13 +123,22 @@ function changedAnswers({ changed, changes, pictures, agreement }) {
 function widths(model, { layers }) {
   const bars = tag("div", { class: "xw-labelled-bars" });
   follow(model, ["measure"], () => {
-    const [before, after] = ["before", "after"].map((when) => layers.map((layer) => layer[`${model.get("measure")}_${when}`]));
-    const part = (size, colour) => tag("i", { style: `width:${(100 * size) / Math.max(...before)}%;background:var(${colour})` });
+    const [before, after] = ["before", "after"].map((when) =>
+      layers.map((layer) => layer[`${model.get("measure")}_${when}`]),
+    );
+    const part = (size, colour) =>
+      tag("i", { style: `width:${(100 * size) / Math.max(...before)}%;background:var(${colour})` });
     bars.replaceChildren(
       ...layers.flatMap(({ layer }, i) => [
         tag("span", {}, layer),
         tag("div", {}, part(after[i], "--xw-accent"), part(before[i] - after[i], "--xw-alert")),
-        tag("span", {}, model.get("measure") === "width" ? `${after[i]} of ${before[i]}` : percent(after[i] / before[i], 0)),
+        tag(
+          "span",
+          {},
+          model.get("measure") === "width"
+            ? `${after[i]} of ${before[i]}`
+            : percent(after[i] / before[i], 0),
+        ),
       ]),
     );
   });
@@ -98,7 +151,15 @@ function widths(model, { layers }) {
 
 function render({ model, el }) {
   const data = model.get("data");
-  el.append(tag("div", { class: "xw" }, ...tradeOff(model, data), ...changedAnswers(data), ...widths(model, data)));
+  el.append(
+    tag(
+      "div",
+      { class: "xw" },
+      ...tradeOff(model, data),
+      ...changedAnswers(data),
+      ...widths(model, data),
+    ),
+  );
 }
 
 export default { render };

@@ -5,7 +5,11 @@ function chances(branch, actions, shares, taken) {
     const colour = i === taken ? "--xw-alert" : "--xw-accent";
     return [
       tag("span", { class: i === taken ? "xw-taken" : "" }, action),
-      tag("div", { class: "xw-bar" }, tag("div", { style: `width:${100 * shares[i]}%;background:var(${colour})` })),
+      tag(
+        "div",
+        { class: "xw-bar" },
+        tag("div", { style: `width:${100 * shares[i]}%;background:var(${colour})` }),
+      ),
       tag("span", {}, percent(shares[i], 0)),
     ];
   });
@@ -21,19 +25,40 @@ function render({ model, el }) {
   const controls = tag(
     "div",
     { class: "xw-row" },
-    ...(names.length > 1 ? [menu(model, "agent", "Who plays", Object.fromEntries(names.map((n) => [n, n])))] : []),
-    scrubber(model, "decision", "Decision", data.decisions, (i) => `${i + 1} of ${data.decisions}`, 160),
+    ...(names.length > 1
+      ? [menu(model, "agent", "Who plays", Object.fromEntries(names.map((n) => [n, n])))]
+      : []),
+    scrubber(
+      model,
+      "decision",
+      "Decision",
+      data.decisions,
+      (i) => `${i + 1} of ${data.decisions}`,
+      160,
+    ),
   );
-  const views = pictures.map((picture, i) => tag("figure", {}, picture, tag("figcaption", {}, VIEWS[i])));
+  const views = pictures.map((picture, i) =>
+    tag("figure", {}, picture, tag("figcaption", {}, VIEWS[i])),
+  );
   el.append(
-    tag("div", { class: "xw" }, controls, tag("div", { class: "xw-views" }, ...views), swatches(data.classes, data.colours), branches, note),
+    tag(
+      "div",
+      { class: "xw" },
+      controls,
+      tag("div", { class: "xw-views" }, ...views),
+      swatches(data.classes, data.colours),
+      branches,
+      note,
+    ),
   );
 
   follow(model, ["agent", "decision"], () => {
     const [agent, now] = [data.agents[model.get("agent")], model.get("decision")];
     pictures.forEach((picture, i) => (picture.src = agent.views[i][now]));
     branches.replaceChildren(
-      ...Object.entries(data.actions).map(([name, actions], b) => chances(name, actions, agent.chances[b][now], agent.taken[now][b])),
+      ...Object.entries(data.actions).map(([name, actions], b) =>
+        chances(name, actions, agent.chances[b][now], agent.taken[now][b]),
+      ),
     );
     note.textContent = `Episode ${agent.episodes[now] + 1}. Coins so far: ${agent.coins[now]}. A bar is an action's chance; the one in bold was drawn.`;
   });

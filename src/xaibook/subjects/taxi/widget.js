@@ -14,7 +14,10 @@ function shares(account, state, features) {
 
 function bar(value, reach, kind) {
   const width = (50 * Math.abs(value)) / reach;
-  return tag("i", { class: kind, style: `width:${width}%;margin-left:${value < 0 ? 50 - width : 50}%` });
+  return tag("i", {
+    class: kind,
+    style: `width:${width}%;margin-left:${value < 0 ? 50 - width : 50}%`,
+  });
 }
 
 function breakdown(labels, ours, exact) {
@@ -31,13 +34,17 @@ function breakdown(labels, ours, exact) {
       tag("td", {}, number(exact[i], "+")),
     );
   const heads = [["Part"], [""], ["Φ", "xw-ours"], ["Exact", "xw-exact"]];
-  const head = ([text, kind]) => tag("th", { scope: "col" }, ...(kind ? [tag("i", { class: kind })] : []), text);
+  const head = ([text, kind]) =>
+    tag("th", { scope: "col" }, ...(kind ? [tag("i", { class: kind })] : []), text);
   return [tag("tr", {}, ...heads.map(head)), ...labels.map(row)];
 }
 
 function board(model, walls) {
   const cells = walls.map((wall, cell) => {
-    const button = tag("button", { type: "button", class: wall && cell % SIDE < SIDE - 1 ? "xw-wall" : "" });
+    const button = tag("button", {
+      type: "button",
+      class: wall && cell % SIDE < SIDE - 1 ? "xw-wall" : "",
+    });
     button.addEventListener("click", () => store(model, "cell", cell));
     button.addEventListener("keydown", (event) => {
       if (!(event.key in ARROWS)) return;
@@ -61,8 +68,13 @@ function render({ model, el }) {
   const cells = board(model, data.walls);
   const totals = tag("div", { class: "xw-row", "aria-live": "polite" });
   const parts = tag("table", { class: "xw-shares" });
-  const map = tag("div", { class: "xw-map", role: "group", "aria-label": "The taxi's square. Arrow keys move it." }, ...cells);
-  const key = "Each square shows Φ with the taxi there. Click one, or use the arrow keys. ●\u00a0passenger, ⚑\u00a0destination.";
+  const map = tag(
+    "div",
+    { class: "xw-map", role: "group", "aria-label": "The taxi's square. Arrow keys move it." },
+    ...cells,
+  );
+  const key =
+    "Each square shows Φ with the taxi there. Click one, or use the arrow keys. ●\u00a0passenger, ⚑\u00a0destination.";
   const terms =
     "The parts add up to the total. The constant is no feature: it is the same in every state. " +
     "Interactions are what features add in combination, beyond their own weights. A linear Φ has none.";
@@ -74,7 +86,9 @@ function render({ model, el }) {
         "div",
         { class: "xw-row xw-menus" },
         menu(model, "run", "Potential", Object.fromEntries(runs.map((name) => [name, name]))),
-        menu(model, "passenger", "Passenger", { ...[...stands.map((stand) => `Waiting at ${stand}`), "In the taxi"] }),
+        menu(model, "passenger", "Passenger", {
+          ...[...stands.map((stand) => `Waiting at ${stand}`), "In the taxi"],
+        }),
         menu(model, "destination", "Destination", { ...stands }),
         scrubber(model, "cycle", "After cycle", cycles, (i) => `${i + 1} of ${cycles}`, 400),
       ),
@@ -85,32 +99,59 @@ function render({ model, el }) {
   );
 
   follow(model, ["run", "cycle", "cell", "passenger", "destination"], () => {
-    const [taxi, passenger, destination] = ["cell", "passenger", "destination"].map((name) => Number(model.get(name)));
+    const [taxi, passenger, destination] = ["cell", "passenger", "destination"].map((name) =>
+      Number(model.get(name)),
+    );
     const account = data.runs[model.get("run")][model.get("cycle")];
     const over = passenger === destination;
     const rider = passenger === IN_TAXI ? taxi : data.stands[stands[passenger]];
     cells.forEach((button, cell) => {
       const value = over ? 0 : account.values[stateOf(cell, passenger, destination)];
       const stand = stands.find((name) => data.stands[name] === cell) ?? "";
-      const marks = stand + (cell === rider ? "●" : "") + (stand === stands[destination] ? "⚑" : "");
+      const marks =
+        stand + (cell === rider ? "●" : "") + (stand === stands[destination] ? "⚑" : "");
       const tint = `var(${value < 0 ? "--xw-alert" : "--xw-accent"}) ${Math.min(70, (70 * Math.abs(value)) / SCALE)}%`;
-      button.replaceChildren(tag("b", {}, marks), number(value), tag("small", {}, cell === taxi ? "taxi" : ""));
-      fill(button, {
-        style: `background:color-mix(in srgb, ${tint}, transparent)`,
-        tabindex: cell === taxi ? 0 : -1,
-        "aria-pressed": cell === taxi,
-        "aria-label": `Row ${Math.floor(cell / SIDE)}, column ${cell % SIDE}: ${number(value)}`,
-      }, []);
+      button.replaceChildren(
+        tag("b", {}, marks),
+        number(value),
+        tag("small", {}, cell === taxi ? "taxi" : ""),
+      );
+      fill(
+        button,
+        {
+          style: `background:color-mix(in srgb, ${tint}, transparent)`,
+          tabindex: cell === taxi ? 0 : -1,
+          "aria-pressed": cell === taxi,
+          "aria-label": `Row ${Math.floor(cell / SIDE)}, column ${cell % SIDE}: ${number(value)}`,
+        },
+        [],
+      );
     });
     if (over) {
-      totals.replaceChildren(tag("p", {}, "The passenger has arrived. The episode is over, and nothing is left to earn."));
+      totals.replaceChildren(
+        tag(
+          "p",
+          {},
+          "The passenger has arrived. The episode is over, and nothing is left to earn.",
+        ),
+      );
       return parts.replaceChildren();
     }
     const state = stateOf(taxi, passenger, destination);
-    const features = [Math.floor(taxi / SIDE), SIDE + (taxi % SIDE), 10 + passenger, 15 + destination];
-    totals.replaceChildren(readout("Potential Φ", number(account.values[state])), readout("Exact value", number(data.exact.values[state])));
+    const features = [
+      Math.floor(taxi / SIDE),
+      SIDE + (taxi % SIDE),
+      10 + passenger,
+      15 + destination,
+    ];
+    totals.replaceChildren(
+      readout("Potential Φ", number(account.values[state])),
+      readout("Exact value", number(data.exact.values[state])),
+    );
     const labels = ["constant", ...features.map((feature) => data.names[feature]), "interactions"];
-    parts.replaceChildren(...breakdown(labels, shares(account, state, features), shares(data.exact, state, features)));
+    parts.replaceChildren(
+      ...breakdown(labels, shares(account, state, features), shares(data.exact, state, features)),
+    );
   });
 }
 

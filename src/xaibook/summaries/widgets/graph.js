@@ -21,10 +21,13 @@ function apart(points, [left, right], [top, bottom]) {
   const pitch = 2 * BADGE + 4; // Leaves room for the ring round the chosen one.
   const gap = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
   const spots = [];
-  for (let x = left; x <= right; x += pitch / 2) for (let y = top; y <= bottom; y += pitch / 2) spots.push([x, y]);
+  for (let x = left; x <= right; x += pitch / 2)
+    for (let y = top; y <= bottom; y += pitch / 2) spots.push([x, y]);
   const placed = [];
   for (const point of points) {
-    const free = [point, ...spots].filter((spot) => placed.every((other) => gap(spot, other) >= pitch));
+    const free = [point, ...spots].filter((spot) =>
+      placed.every((other) => gap(spot, other) >= pitch),
+    );
     placed.push(free.sort((a, b) => gap(a, point) - gap(b, point))[0] ?? point);
   }
   return placed;
@@ -37,30 +40,64 @@ function drawGraph(svg, data, links, choose) {
   const step = [0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25].find((size) => 4 * size >= worst);
   const [x, y] = axes(
     svg,
-    { label: `Share of ${data.noun} that ${data.verb}`, ticks: [0, 1, 2, 3, 4].map((i) => i * step), format: (share) => `${+(100 * share).toFixed(2)}%` },
-    { label: "Conditions", ticks: [deepest + 0.5, ...Array.from({ length: deepest }, (_, i) => deepest - i), 0, -0.3], format: (n) => (Number.isInteger(n) ? n : "") },
+    {
+      label: `Share of ${data.noun} that ${data.verb}`,
+      ticks: [0, 1, 2, 3, 4].map((i) => i * step),
+      format: (share) => `${+(100 * share).toFixed(2)}%`,
+    },
+    {
+      label: "Conditions",
+      ticks: [deepest + 0.5, ...Array.from({ length: deepest }, (_, i) => deepest - i), 0, -0.3],
+      format: (n) => (Number.isInteger(n) ? n : ""),
+    },
   );
   const spread = (node) => (node ? 0.7 * (((node * 0.618034) % 1) - 0.5) : 0);
   const at = data.cells.map((cell, node) => [x(data.rates[node]), y(cell.length + spread(node))]);
   const radius = (node) => 1.5 + 8 * Math.sqrt(data.support[node] / data.support[0]);
   const circle = ([cx, cy], kind, r) => shape("circle", { class: kind, cx, cy, r });
   const dot = (node, kind, r = radius(node)) => circle(at[node], kind, r);
-  const edge = (a, b, kind) => shape("line", { class: kind, x1: at[a][0], y1: at[a][1], x2: at[b][0], y2: at[b][1] });
-  const ancestry = (node) => links.up[node].flatMap((parent) => [edge(node, parent.node, "xw-up"), ...(data.cells[node].length < 5 ? ancestry(parent.node) : [])]);
+  const edge = (a, b, kind) =>
+    shape("line", { class: kind, x1: at[a][0], y1: at[a][1], x2: at[b][0], y2: at[b][1] });
+  const ancestry = (node) =>
+    links.up[node].flatMap((parent) => [
+      edge(node, parent.node, "xw-up"),
+      ...(data.cells[node].length < 5 ? ancestry(parent.node) : []),
+    ]);
   const [lines, ring] = [shape("g"), shape("g")];
-  const spots = apart(data.findings.map((node) => at[node]), [x(0), x(4 * step)], [y(-0.3), y(deepest + 0.5)]);
+  const spots = apart(
+    data.findings.map((node) => at[node]),
+    [x(0), x(4 * step)],
+    [y(-0.3), y(deepest + 0.5)],
+  );
   const badgeAt = new Map(data.findings.map((node, i) => [node, spots[i]]));
-  const leaders = [...badgeAt].flatMap(([node, [x2, y2]]) => [shape("line", { class: "xw-leader", x1: at[node][0], y1: at[node][1], x2, y2 }), dot(node, "xw-point", 3)]);
-  const badges = spots.map((spot, i) => shape("g", {}, circle(spot, "xw-point", BADGE), shape("text", { class: "xw-badge", x: spot[0], y: spot[1] + 4 }, String(i + 1))));
+  const leaders = [...badgeAt].flatMap(([node, [x2, y2]]) => [
+    shape("line", { class: "xw-leader", x1: at[node][0], y1: at[node][1], x2, y2 }),
+    dot(node, "xw-point", 3),
+  ]);
+  const badges = spots.map((spot, i) =>
+    shape(
+      "g",
+      {},
+      circle(spot, "xw-point", BADGE),
+      shape("text", { class: "xw-badge", x: spot[0], y: spot[1] + 4 }, String(i + 1)),
+    ),
+  );
   svg.append(...at.map((_, node) => dot(node, "xw-dot")), lines, ...leaders, ...badges, ring);
   svg.onclick = (event) => {
     const box = svg.getBoundingClientRect();
-    const gap = ([across, down]) => Math.hypot(across + box.left - event.clientX, down + box.top - event.clientY);
+    const gap = ([across, down]) =>
+      Math.hypot(across + box.left - event.clientX, down + box.top - event.clientY);
     const badge = data.findings.find((node) => gap(badgeAt.get(node)) <= BADGE + 1);
     choose(badge ?? [...at.keys()].sort((a, b) => gap(at[a]) - gap(at[b]))[0]);
   };
   return (node) => {
-    lines.replaceChildren(...links.down[node].flatMap((child) => [edge(node, child.node, "xw-down"), dot(child.node, "xw-near")]), ...ancestry(node));
+    lines.replaceChildren(
+      ...links.down[node].flatMap((child) => [
+        edge(node, child.node, "xw-down"),
+        dot(child.node, "xw-near"),
+      ]),
+      ...ancestry(node),
+    );
     ring.replaceChildren(circle(badgeAt.get(node) ?? at[node], "xw-ring", BADGE + 3));
   };
 }
@@ -69,44 +106,106 @@ function render({ model, el }) {
   const data = model.get("data");
   const links = neighbours(data.cells);
   const choose = (node) => store(model, "selected", node);
-  const svg = shape("svg", { class: "xw-chart xw-tall", role: "img", "aria-label": "Each statement as a dot, placed by its failure rate and its number of conditions" });
+  const svg = shape("svg", {
+    class: "xw-chart xw-tall",
+    role: "img",
+    "aria-label":
+      "Each statement as a dot, placed by its failure rate and its number of conditions",
+  });
   const sentence = tag("p", { class: "xw-sentence", tabindex: -1, "aria-live": "polite" });
   const steps = tag("div", { class: "xw-row" });
 
   const buttons = [0, ...data.findings].map((node, rank) => {
-    const button = tag("button", { type: "button", class: "xw-chip", "aria-label": rank ? `Finding ${rank}` : `All ${data.noun}` }, rank ? String(rank) : `All ${data.noun}`);
+    const button = tag(
+      "button",
+      {
+        type: "button",
+        class: "xw-chip",
+        "aria-label": rank ? `Finding ${rank}` : `All ${data.noun}`,
+      },
+      rank ? String(rank) : `All ${data.noun}`,
+    );
     button.addEventListener("click", () => choose(node));
-    follow(model, ["selected"], () => button.setAttribute("aria-pressed", model.get("selected") === node));
+    follow(model, ["selected"], () =>
+      button.setAttribute("aria-pressed", model.get("selected") === node),
+    );
     return button;
   });
 
   function moves(title, sign, options) {
     const move = ({ node, word }) => {
       const fill = `background:linear-gradient(90deg, var(--xw-faint) ${percent(data.rates[node])}, transparent 0)`;
-      const button = tag("button", { type: "button", class: "xw-move", style: fill }, tag("span", {}, `${sign} ${data.conditions[word]}`), tag("b", {}, percent(data.rates[node], 0)));
-      button.addEventListener("click", () => (choose(node), sentence.focus({ preventScroll: true })));
+      const button = tag(
+        "button",
+        { type: "button", class: "xw-move", style: fill },
+        tag("span", {}, `${sign} ${data.conditions[word]}`),
+        tag("b", {}, percent(data.rates[node], 0)),
+      );
+      button.addEventListener(
+        "click",
+        () => (choose(node), sentence.focus({ preventScroll: true })),
+      );
       return button;
     };
     const rest = options.slice(SHOWN_STEPS).map(move);
-    const more = rest.length ? [tag("details", {}, tag("summary", {}, `${rest.length} more`), ...rest)] : [];
-    const list = options.length ? options.slice(0, SHOWN_STEPS).map(move) : [tag("p", { class: "xw-note" }, "None here.")];
-    return tag("div", { class: "xw-moves" }, tag("p", { class: "xw-note" }, title), ...list, ...more);
+    const more = rest.length
+      ? [tag("details", {}, tag("summary", {}, `${rest.length} more`), ...rest)]
+      : [];
+    const list = options.length
+      ? options.slice(0, SHOWN_STEPS).map(move)
+      : [tag("p", { class: "xw-note" }, "None here.")];
+    return tag(
+      "div",
+      { class: "xw-moves" },
+      tag("p", { class: "xw-note" }, title),
+      ...list,
+      ...more,
+    );
   }
 
   let mark = () => {};
   follow(model, ["selected"], () => {
     const node = model.get("selected");
     const rank = data.findings.indexOf(node) + 1;
-    const place = node ? `Where ${data.cells[node].map((word) => data.spelt_out[word]).join(" and ")}` : "Overall";
-    const status = rank ? `Finding ${rank}. ` : node ? `Not a finding: ${data.reasons[node]}. ` : "";
-    sentence.replaceChildren(tag("b", {}, status), `${place}, `, tag("b", {}, percent(data.rates[node], 0)), ` of ${whole(data.support[node])} ${data.noun} ${data.verb}.`);
-    const worstFirst = [...links.down[node]].sort((a, b) => data.rates[b.node] - data.rates[a.node]);
-    steps.replaceChildren(moves("Drop a condition", "−", links.up[node]), moves("Add a condition", "+", worstFirst));
+    const place = node
+      ? `Where ${data.cells[node].map((word) => data.spelt_out[word]).join(" and ")}`
+      : "Overall";
+    const status = rank
+      ? `Finding ${rank}. `
+      : node
+        ? `Not a finding: ${data.reasons[node]}. `
+        : "";
+    sentence.replaceChildren(
+      tag("b", {}, status),
+      `${place}, `,
+      tag("b", {}, percent(data.rates[node], 0)),
+      ` of ${whole(data.support[node])} ${data.noun} ${data.verb}.`,
+    );
+    const worstFirst = [...links.down[node]].sort(
+      (a, b) => data.rates[b.node] - data.rates[a.node],
+    );
+    steps.replaceChildren(
+      moves("Drop a condition", "−", links.up[node]),
+      moves("Add a condition", "+", worstFirst),
+    );
     mark(node);
   });
-  new ResizeObserver(() => (mark = drawGraph(svg, data, links, choose))(model.get("selected"))).observe(svg);
-  const note = "A larger dot has more rows. A line adds one condition. The numbered dots are the findings; one that had to move aside is tied to its place. Click any dot, or use the buttons.";
-  el.append(tag("div", { class: "xw" }, tag("div", { class: "xw-chips" }, ...buttons), svg, sentence, steps, tag("p", { class: "xw-note" }, note)));
+  new ResizeObserver(() =>
+    (mark = drawGraph(svg, data, links, choose))(model.get("selected")),
+  ).observe(svg);
+  const note =
+    "A larger dot has more rows. A line adds one condition. The numbered dots are the findings; one that had to move aside is tied to its place. Click any dot, or use the buttons.";
+  el.append(
+    tag(
+      "div",
+      { class: "xw" },
+      tag("div", { class: "xw-chips" }, ...buttons),
+      svg,
+      sentence,
+      steps,
+      tag("p", { class: "xw-note" }, note),
+    ),
+  );
 }
 
 export default { render };
