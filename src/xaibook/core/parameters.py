@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from xaibook.core.errors import InputError, unknown
 
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number such as 0.5"}
@@ -15,6 +13,9 @@ def parse_overrides(
     pairs: Iterable[tuple[str, str]], defaults: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Check each name against ``defaults``, and give each value its default's type."""
+    # Imported here, so that code which needs only numpy can use `require_within`.
+    from pydantic import TypeAdapter, ValidationError
+
     values = {}
     for name, text in pairs:
         if name not in defaults:
