@@ -3,7 +3,7 @@ import onnx
 import pytest
 
 from xaibook import InputError
-from xaibook.trees import onnx_graph
+from xaibook.core.onnx import reading
 from xaibook.trees.policy import Policy
 
 # Small enough to follow by hand. The deviation has a dense layer of its own, as in SAC.
@@ -120,7 +120,7 @@ def test_a_damaged_byte_never_gives_a_traceback(saved):
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_NODES"])
 def test_a_file_past_a_limit_is_refused(saved, monkeypatch, limit):
-    monkeypatch.setattr(onnx_graph, limit, 10)
+    monkeypatch.setattr(reading, limit, 10)
     with pytest.raises(InputError, match="The limit is"):
         Policy(saved())
 

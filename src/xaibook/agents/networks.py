@@ -27,9 +27,9 @@ def _as_input(space: Any, observation: Any, width: int | None) -> np.ndarray:
 
 def from_onnx(path: Path, space: Any, actions: Actions) -> tuple[Outputs, list[str]]:
     """The file's first output is taken as the action, or as a score for each choice."""
-    import onnxruntime
-
-    from xaibook.trees.onnx_graph import MAX_VALUES, Graph, count_values, read_model
+    from xaibook.core.onnx.graph import MAX_VALUES, Graph, count_values
+    from xaibook.core.onnx.reading import read_model
+    from xaibook.core.onnx.runtime import open_session
 
     model = read_model(path, "Give a Stable-Baselines3 zip, or a policy exported to ONNX.")
     with reading(path, "an ONNX policy"):
@@ -38,9 +38,7 @@ def from_onnx(path: Path, space: Any, actions: Actions) -> tuple[Outputs, list[s
             model
         ) > MAX_VALUES:
             raise InputError(f"{path} has a loop, or computes over {MAX_VALUES:,} numbers a step.")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+        session = open_session(model.SerializeToString())
     inputs = session.get_inputs()
     keys: list[Any] = [None]
     if isinstance(space, spaces.Dict) and len(inputs) == len(space):

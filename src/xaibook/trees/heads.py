@@ -7,7 +7,7 @@ layers met on the way back from an output that holds actions.
 
 from dataclasses import dataclass
 
-from xaibook.trees.onnx_graph import Graph
+from xaibook.core.onnx.graph import Graph
 
 DISCRETE = ("discrete_actions", "deterministic_discrete_actions")
 CONTINUOUS = ("continuous_actions", "deterministic_continuous_actions")

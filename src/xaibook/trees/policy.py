@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 
 from xaibook.core.errors import InputError
+from xaibook.core.onnx.graph import MAX_VALUES, Graph, count_values
+from xaibook.core.onnx.reading import read_model
+from xaibook.core.onnx.runtime import open_session
 from xaibook.trees.heads import CONTINUOUS, DISCRETE, EITHER, declared_sizes, find_heads
-from xaibook.trees.onnx_graph import MAX_VALUES, Graph, count_values, read_model
 
+_ADVICE = "Use the .onnx file that mlagents-learn writes under results/RUN_ID/."
 _BATCH = 256
 _CONTROL_FLOW = ("If", "Loop", "Scan")
 
@@ -35,7 +37,7 @@ class Policy:
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
-        whole = Graph(read_model(self.path))
+        whole = Graph(read_model(self.path, _ADVICE))
         heads = find_heads(whole)
         self.heads = heads.logits + heads.means
         if not self.heads:
@@ -57,7 +59,8 @@ class Policy:
                 )
             self.capacity = min(_BATCH, MAX_VALUES // values)
             model = whole.cut(self.heads, {n: ("batch", *s) for n, s in self.inputs.items()})
-            self.graph, self._session = Graph(model), _session(model)
+            self.graph = Graph(model)
+            self._session = open_session(model.SerializeToString())
             probe = self.examples(3)
             one_by_one = self._run(probe, 1)
             sizes = [output.shape[1] for output in one_by_one]
@@ -123,7 +126,8 @@ class Policy:
         computed = [name for name in names if name in self.graph.makers]
         with self._reporting_damage():
             model = self.graph.cut(computed, {n: array.shape for n, array in example.items()})
-            values = dict(zip(computed, _session(model).run(None, example), strict=True))
+            session = open_session(model.SerializeToString())
+            values = dict(zip(computed, session.run(None, example), strict=True))
             stored = {n: onnx.numpy_helper.to_array(w) for n, w in self.graph.weights.items()}
         return example | stored | values
 
@@ -193,12 +197,3 @@ def unsupported(path: Path, operators: Iterable[str], where: str = "") -> InputE
 
 def _batched(shape: Sequence[int]) -> str:
     return f"(batch, {', '.join(map(str, shape))})"
-
-
-def _session(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 4  # Errors are raised too, so they need not be logged.
-    return onnxruntime.InferenceSession(
-        model.SerializeToString(), options, ["CPUExecutionProvider"], enable_fallback=False
-    )

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, helper
 
+from xaibook.core.onnx.graph import Graph
 from xaibook.trees.conversion.layout import Tensor
-from xaibook.trees.onnx_graph import Graph
 
 
 def require(condition: object, otherwise: str) -> None:

@@ -1,0 +1,1 @@
+"""ONNX files: reading one safely, walking its graph, and running it."""
