@@ -44,7 +44,7 @@ class MDP:
         probability, following, reward, ends = np.moveaxis(table, -1, 0).copy()
         start = np.asarray(task.initial_state_distrib, float)
         legal = np.ones(table.shape[:2], bool)
-        return cls(probability, following.astype(np.int64), reward, ends > 0, start, legal)
+        return cls(probability, following.astype(np.intp), reward, ends > 0, start, legal)
 
     def backup(self, values: np.ndarray, discount: float) -> np.ndarray:
         """Each action's expected reward, plus the discounted value of the state it leads to."""
@@ -54,12 +54,13 @@ class MDP:
 
 
 def _solve(
-    mdp: MDP, worth: Callable[[np.ndarray], np.ndarray], discount: float, steps: int | None
+    mdp: MDP, state_values: Callable[[np.ndarray], np.ndarray], discount: float, steps: int | None
 ) -> np.ndarray:
-    """Repeat the backup ``steps`` times, or until it settles. ``worth`` makes V from Q."""
+    """Repeat the backup ``steps`` times, or until it settles. ``state_values`` makes V from Q."""
     q = np.zeros(mdp.legal.shape)
     for _ in range(_MAX_SWEEPS if steps is None else steps):
-        before, q = q, mdp.backup(worth(q), discount)
+        before = q
+        q = mdp.backup(state_values(before), discount)
         if np.abs(q - before).max() < _TOLERANCE:
             return q
     if steps is None:

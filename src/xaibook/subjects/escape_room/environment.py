@@ -31,8 +31,10 @@ class EscapeRoomEnv(gymnasium.Env[Any, Any]):
     ) -> None:
         if task is not None and task not in TASKS:
             raise unknown("task", str(task), TASKS)
-        self.room, self.render_mode = Room(layout, slip, limits), render_mode
-        self._tasks = [own for own in self.room.tasks if task in (None, own.name)]
+        self.room = Room(layout, slip, limits)
+        self.render_mode = render_mode
+        self._tasks = self.room.tasks if task is None else (self.room.tasks[TASKS.index(task)],)
+        # Where a draw from [0, 1) passes from one outcome to the next. All moves slip alike.
         self._edges = self._tasks[0].mdp.probability[0, 0].cumsum()[:-1]
         self.observation_space = spaces.Discrete(len(self._tasks) * len(self.room.cells))
         self.action_space = spaces.Discrete(len(ACTIONS))
@@ -46,24 +48,32 @@ class EscapeRoomEnv(gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
-        self._done, self._steps, self._cell = 0, 0, self._tasks[0].start
+        self._done = 0
+        self._steps = 0
+        self._cell = self._tasks[0].start
         return self._observe(False)
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if action not in range(len(ACTIONS)):
             raise InputError(f"The action is {action!r}. Give 0 to 3, for {', '.join(ACTIONS)}.")
         task = self._tasks[self._done]
-        move = self._cell, int(action), self._edges.searchsorted(self.np_random.random(), "right")
-        self._cell, self._steps = int(task.mdp.following[move]), self._steps + 1
+        outcome = self._edges.searchsorted(self.np_random.random(), "right")
+        move = self._cell, int(action), outcome
+        self._cell = int(task.mdp.following[move])
+        self._steps += 1
         ends = bool(task.mdp.ends[move])
         if self._cell == task.goal and task is not self._tasks[-1]:
-            self._done, self._steps, ends = self._done + 1, 0, False
+            self._done += 1
+            self._steps = 0
+            ends = False
         state, info = self._observe(ends and self._cell == task.goal)
-        late = not ends and self._steps >= task.limit
-        return state, float(task.mdp.reward[move]), ends, late, info
+        truncated = not ends and self._steps >= task.limit
+        return state, float(task.mdp.reward[move]), ends, truncated, info
 
     def render(self) -> Any:
         """The map, with the agent as ``@``."""
+        if not self.render_mode:
+            return None
         cells = self.room.cells.copy()
         cells[self._cell] = "@"
-        return "\n".join(map("".join, cells.reshape(self.room.shape))) if self.render_mode else None
+        return "\n".join(map("".join, cells.reshape(self.room.shape)))

@@ -4,11 +4,15 @@ A move's chance depends on the steps that are left. So the truth for a count is 
 exact chances, weighted by how many steps are left at the visits that it counts.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-import pandas as pd
 
 from xaibook.core.mdp import success_probability
 from xaibook.subjects.escape_room.room import Room, Task
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def chances(task: Task, policy: np.ndarray) -> np.ndarray:
@@ -18,8 +22,11 @@ def chances(task: Task, policy: np.ndarray) -> np.ndarray:
 
 def task_rates(room: Room, policies: np.ndarray) -> np.ndarray:
     """The chance that each task is done, from its start."""
-    both = zip(room.tasks, policies, strict=True)
-    return np.array([own[task.start] @ chances(task, own)[-1, task.start] for task, own in both])
+    rates = []
+    for task, policy in zip(room.tasks, policies, strict=True):
+        first_moves = chances(task, policy)[task.limit, task.start]
+        rates.append(policy[task.start] @ first_moves)
+    return np.array(rates)
 
 
 def expected_visits(
@@ -29,11 +36,14 @@ def expected_visits(
 
     With ``first``, only its first time counts. ``anywhere`` is as in :meth:`Agent.play`.
     """
-    mdp, (states, actions) = task.mdp, policy.shape
+    mdp = task.mdp
+    states, actions = policy.shape
     state, action = np.divmod(np.arange(states * actions), actions)
+    # The chance that each move leads to each state, with the episode still running.
     onward: np.ndarray = np.zeros((states, actions, states))
     np.add.at(onward, (*np.indices(mdp.ends.shape)[:2], mdp.following), mdp.probability * ~mdp.ends)
-    flow, onward = np.einsum("sa,sat->st", policy, onward), onward.reshape(-1, states)
+    transitions = np.einsum("sa,sat->st", policy, onward)
+    onward = onward.reshape(-1, states)
     opening = task.playable / task.playable.sum() if anywhere else mdp.start[:, None] * policy
 
     visits = np.zeros((task.limit + 1, states * actions))
@@ -44,15 +54,17 @@ def expected_visits(
         if first:
             where = np.maximum(where - visits[left + 1, :, None] * onward, 0)
         visits[left] = where[np.arange(len(where)), state] * policy[state, action]
-        where = where @ flow
+        where = where @ transitions
     return visits.reshape(-1, states, actions)
 
 
-def logged_visits(task: Task, log: pd.DataFrame) -> np.ndarray:
+def logged_visits(task: Task, log: "pd.DataFrame") -> np.ndarray:
     """How often a log has each move, as (steps left, state, action)."""
-    own, shape = log[log["task"] == task.name], (task.limit + 1, *task.mdp.legal.shape)
-    places = np.ravel_multi_index((own["steps_left"], own["state"], own["action"].cat.codes), shape)
-    return np.bincount(places, minlength=np.prod(shape)).reshape(shape)
+    steps = log[log["task"] == task.name]
+    shape = (task.limit + 1, *task.mdp.legal.shape)
+    visited = (steps["steps_left"], steps["state"], steps["action"].cat.codes)
+    counts = np.bincount(np.ravel_multi_index(visited, shape), minlength=np.prod(shape))
+    return counts.reshape(shape)
 
 
 def truth(task: Task, policy: np.ndarray, visits: np.ndarray) -> np.ndarray:

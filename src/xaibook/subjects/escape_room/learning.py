@@ -3,7 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from xaibook.core.jit import njit
+
+FREE_ACTION = -1
+"""In an episode's opening: the first action is the learner's to choose."""
 
 _SUMS_IN_ANY_ORDER = {"reassoc", "contract"}
 
@@ -71,7 +75,8 @@ def _update(learner: Learner, state: int, action: int, hidden: np.ndarray, step:
         return
     step /= 2
     for unit in range(len(hidden)):
-        back = step * learner.second[action, unit] * (hidden[unit] > 0)
+        relu_slope = hidden[unit] > 0
+        back = step * learner.second[action, unit] * relu_slope
         learner.first[state, unit] += back
         learner.first_bias[unit] += back
     for unit in range(len(hidden)):
@@ -90,26 +95,29 @@ def _best(q: np.ndarray, legal: np.ndarray, state: int, masked: bool) -> int:
 
 @njit(cache=True, inline="always")
 def _draw(weights: np.ndarray, draw: float) -> int:
-    """The place on which a number from [0, 1) falls, where each is as wide as its weight."""
-    place, edge, draw = 0, 1.0 * weights[0], draw * weights.sum()
-    while edge <= draw and place < len(weights) - 1:
-        place += 1
-        edge += weights[place]
-    return place
+    """The index on which a number from [0, 1) falls, where each is as wide as its weight."""
+    point = draw * weights.sum()
+    edge = 0.0
+    for index in range(len(weights) - 1):
+        edge += weights[index]
+        if point < edge:
+            return index
+    return len(weights) - 1
 
 
 @njit(cache=True, fastmath=_SUMS_IN_ANY_ORDER)
 def run_episodes(
     learner: Learner, rules: Rules, openings: np.ndarray, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Play an episode from each (state, action) of ``openings``. An action of −1 is left free.
+    """Play an episode from each (state, action) of ``openings``. Its action may be FREE_ACTION.
 
     ``learner`` is updated in place. Returns every (state, action) in order, and each episode's
     length and last state.
     """
     moves = np.empty((len(openings) * rules.limit, 2), np.int16)
-    lengths, finals = np.zeros(len(openings), np.int64), np.zeros(len(openings), np.int64)
-    hidden, spare = np.empty_like(learner.first_bias), np.empty_like(learner.first_bias)
+    lengths = np.zeros(len(openings), np.intp)
+    finals = np.zeros(len(openings), np.intp)
+    hidden, later_hidden = np.empty_like(learner.first_bias), np.empty_like(learner.first_bias)
     q, later = np.empty(4), np.empty(4)
     count = 0
     for episode in range(len(openings)):
@@ -117,7 +125,7 @@ def run_episodes(
         for step in range(rules.limit):
             _evaluate(learner, state, hidden, q)
             action = _best(q, rules.legal, state, rules.masked)
-            if step == 0 and openings[episode, 1] >= 0:
+            if step == 0 and openings[episode, 1] != FREE_ACTION:
                 action = openings[episode, 1]
             elif random.random() < rules.epsilon or not rules.legal[state, action]:
                 action = _draw(rules.legal[state], random.random())
@@ -127,12 +135,13 @@ def run_episodes(
             if rules.rate:
                 target = rules.reward[state, action, outcome]
                 if not (ends and rules.terminals):
-                    _evaluate(learner, following, spare, later)
+                    _evaluate(learner, following, later_hidden, later)
                     best = _best(later, rules.legal, following, rules.masked)
                     target += rules.discount * later[best]
                 _update(learner, state, action, hidden, rules.rate * (target - q[action]))
             moves[count, 0], moves[count, 1] = state, action
-            count, state = count + 1, following
+            count += 1
+            state = following
             lengths[episode] += 1
             if ends:
                 break

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.parameters import require_within
 
+MAX_EPISODES = 200_000
+
 QUIRKS = {
     "all rewards": "Every goal pays in every task, each time it is entered.",
     "no terminals": "The value of a final cell is added to the target, like any other's.",
@@ -36,7 +38,7 @@ class Recipe:
         if len(self.episodes) != 3:
             raise InputError(f"Give three counts of episodes, not {len(self.episodes)}.")
         for count in self.episodes:
-            require_within(1, 200_000, episodes=count)
+            require_within(1, MAX_EPISODES, episodes=count)
         for quirk in self.quirks:
             if quirk not in QUIRKS:
                 raise unknown("quirk", quirk, QUIRKS)

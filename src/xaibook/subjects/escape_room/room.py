@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from xaibook.core.errors import InputError
 from xaibook.core.mdp import MDP
 from xaibook.core.parameters import require_within
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PAPER_MAP = """
 S..O...3..
@@ -24,8 +27,10 @@ O.O.......
 """
 ACTIONS = ("up", "down", "left", "right")
 TASKS = ("black holes", "shield", "wormhole")
-REWARDS, PENALTY = (200.0, 200.0, 500.0), -100.0
-MAX_CELLS, MAX_STEPS = 400, 500
+REWARDS = (200.0, 200.0, 500.0)
+PENALTY = -100.0
+MAX_CELLS = 400
+MAX_STEPS = 500
 
 _KEY = "Use . for floor, # for a wall, O for a black hole, S for the start and 1, 2, 3 for goals."
 _MOVES = np.array([(-1, 0), (1, 0), (0, -1), (0, 1)])
@@ -60,12 +65,15 @@ class Task:
     def distances(self) -> np.ndarray:
         """The fewest steps from the start to each cell, or −1 if there is no way."""
         steps = np.full(len(self.mdp.legal), -1)
-        steps[self.start], queue = 0, [self.start]
+        steps[self.start] = 0
+        queue = [self.start]
         for cell in queue:
             for action in np.flatnonzero(self.mdp.legal[cell]):
-                if steps[there := self.mdp.following[cell, action, 0]] < 0:
+                there = self.mdp.following[cell, action, 0]
+                if steps[there] < 0:
                     steps[there] = steps[cell] + 1
-                    queue += [] if self.mdp.ends[cell, action, 0] else [there]
+                    if not self.mdp.ends[cell, action, 0]:
+                        queue.append(there)
         return steps
 
 
@@ -86,7 +94,8 @@ class Room:
         require_within(0, 0.9, slip=slip)
         if len(limits) != len(TASKS):
             raise InputError(f"Give three step limits, one for each task, not {len(limits)}.")
-        self.rows, self.slip = _read(layout), slip
+        self.rows = _read(layout)
+        self.slip = slip
         self.cells = np.array(list("".join(self.rows)))
         self.shape = len(self.rows), len(self.rows[0])
         self.tasks = tuple(self._task(number, limit) for number, limit in enumerate(limits))
@@ -94,8 +103,10 @@ class Room:
     def __repr__(self) -> str:
         return "\n".join(self.rows)
 
-    def matrix(self, pairs: pd.DataFrame, column: str = "probability") -> np.ndarray:
+    def matrix(self, pairs: "pd.DataFrame", column: str = "probability") -> np.ndarray:
         """A column of a table of pairs as (task, state, action), with NaN for any other pair."""
+        import pandas as pd
+
         values = np.full((len(TASKS), len(self.cells), len(ACTIONS)), np.nan)
         task = pd.Index(TASKS).get_indexer(pairs["task"])
         action = pd.Index(ACTIONS).get_indexer(pairs["action"])
@@ -106,21 +117,23 @@ class Room:
         require_within(1, MAX_STEPS, limit=limit)
         start, goal = (int(np.argmax(self.cells == mark)) for mark in "S123"[number : number + 2])
         here = np.arange(len(self.cells))[:, None]
-        places = np.stack(np.divmod(here, self.shape[1]), axis=-1) + _MOVES
-        there = np.ravel_multi_index((places[..., 0], places[..., 1]), self.shape, mode="clip")
+        targets = np.stack(np.divmod(here, self.shape[1]), axis=-1) + _MOVES
+        there = np.ravel_multi_index((targets[..., 0], targets[..., 1]), self.shape, mode="clip")
         there = np.where(self.cells[there] == "#", here, there)
-        legal = (there != here) | (there == here).all(axis=1, keepdims=True)
+        walled_in = (there == here).all(axis=1, keepdims=True)
+        legal = (there != here) | walled_in  # Every state needs an action.
 
         following = there[:, _SLIPS]
         probability = np.tile([1 - self.slip, self.slip / 2, self.slip / 2], (*there.shape, 1))
         lost = np.isin(self.cells[following], ["O", "3"])
-        reward = np.where(following == goal, REWARDS[number], PENALTY * lost)
+        reward = np.where(following == goal, REWARDS[number], np.where(lost, PENALTY, 0))
         opening = (here[:, 0] == start).astype(float)
         mdp = MDP(probability, following, reward, lost | (following == goal), opening, legal)
         task = Task(TASKS[number], start, goal, int(limit), mdp)
 
         route = f"Goal {number + 1} cannot be reached from {self.cells[start]}"
-        if (shortest := task.distances()[goal]) < 0:
+        shortest = task.distances()[goal]
+        if shortest < 0:
             raise InputError(
                 f"{route}: walls, black holes or the wormhole block every way. Clear a path."
             )
@@ -133,15 +146,17 @@ class Room:
 
 def _read(layout: str) -> tuple[str, ...]:
     """The map's rows. Spaces, empty lines and letter case make no difference."""
-    rows = tuple(filter(None, ("".join(line.split()).upper() for line in layout.splitlines())))
+    rows = tuple("".join(line.split()).upper() for line in layout.splitlines() if line.strip())
     cells = "".join(rows)
     if len(cells) > MAX_CELLS:
         raise InputError(f"The map has {len(cells):,} cells. The limit is {MAX_CELLS}.")
     widths = [len(row) for row in rows]
     for number, row in enumerate(rows, start=1):
-        if strange := [mark for mark in row if mark not in ".#OS123"]:
+        strange = [mark for mark in row if mark not in ".#OS123"]
+        if strange:
             raise InputError(f"Row {number} of the map has {strange[0]!r}. {_KEY}")
-        if len(row) != (usual := max(widths, key=widths.count)):
+        usual = max(widths, key=widths.count)
+        if len(row) != usual:
             raise InputError(
                 f"The map is ragged: row {number} has {len(row)} cells, and row "
                 f"{widths.index(usual) + 1} has {usual}. Make every row the same length."
