@@ -4,7 +4,8 @@ from torch import nn
 
 from xaibook import InputError
 from xaibook.pruning import LastLayer, count_macs
-from xaibook.pruning.last_layer import RANKINGS, REPAIRS
+from xaibook.pruning.head import REPAIRS
+from xaibook.pruning.last_layer import RANKINGS
 
 
 @pytest.fixture

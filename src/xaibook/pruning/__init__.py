@@ -6,16 +6,21 @@
 beside the rankings and repairs it is compared with.
 """
 
-from xaibook.pruning.agreement import Agreement
-from xaibook.pruning.classes import balanced_sample, class_recall
-from xaibook.pruning.compute import prune
-from xaibook.pruning.criterion import involvement
-from xaibook.pruning.folder import load
-from xaibook.pruning.last_layer import LastLayer
-from xaibook.pruning.macs import count_macs
-from xaibook.pruning.pruner import Pruner
-from xaibook.pruning.report import Accuracy, Pruned
-from xaibook.pruning.vision.pretrained import Pretrained
+from typing import TYPE_CHECKING
+
+from xaibook.core.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from xaibook.pruning.agreement import Agreement
+    from xaibook.pruning.classes import balanced_sample, class_recall
+    from xaibook.pruning.compute import prune
+    from xaibook.pruning.criterion import involvement
+    from xaibook.pruning.folder import load
+    from xaibook.pruning.last_layer import LastLayer
+    from xaibook.pruning.macs import count_macs
+    from xaibook.pruning.pruner import Pruner
+    from xaibook.pruning.report import Accuracy, Pruned
+    from xaibook.pruning.vision.pretrained import Pretrained
 
 __all__ = [
     "Accuracy",
@@ -31,3 +36,19 @@ __all__ = [
     "load",
     "prune",
 ]
+
+_HOMES = {
+    "Accuracy": "report",
+    "Agreement": "agreement",
+    "LastLayer": "last_layer",
+    "Pretrained": "vision.pretrained",
+    "Pruned": "report",
+    "Pruner": "pruner",
+    "balanced_sample": "classes",
+    "class_recall": "classes",
+    "count_macs": "macs",
+    "involvement": "criterion",
+    "load": "folder",
+    "prune": "compute",
+}
+__getattr__, __dir__ = lazy_exports(__name__, _HOMES)

@@ -17,7 +17,8 @@ from xaibook.core.errors import InputError, unknown
 from xaibook.core.progress import progress
 from xaibook.pruning.batches import Calibration, example_inputs, read_inputs
 from xaibook.pruning.criterion import involvement
-from xaibook.pruning.groups import remove
+from xaibook.pruning.groups import Group, remove
+from xaibook.pruning.head import Head, ridge
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.intake import require_enough, require_module, working_copy
 from xaibook.pruning.linear import coefficients, set_coefficients
@@ -27,12 +28,6 @@ from xaibook.pruning.surgeon import Fit, greedy_order, precision
 from xaibook.pruning.tracing import find_groups
 
 RANKINGS = ("paper", "reversed", "random", "l1", "taylor", "greedy")
-REPAIRS = ("none", "mean", "least squares")
-
-
-def _ridge(covariance: Tensor, rows: int) -> Tensor:
-    """How hard each weight is held near its old value. It grows when rows are few."""
-    return (covariance.diagonal().mean() + 1e-12) * (1e-4 + (len(covariance) / rows) ** 2 / 10)
 
 
 class LastLayer:
@@ -47,6 +42,7 @@ class LastLayer:
 
     Attributes:
         width: The number of kernels.
+        head: The classifier as numpy arrays, which does the arithmetic of every trial.
 
     Example:
         >>> head = nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(8, 3)
@@ -74,34 +70,41 @@ class LastLayer:
             raise unknown("layer", maps, list(layers)[1:])
         self._maps_layer = {maps: layers[maps]}
         self._maps = torch.cat([self.maps(batch) for batch in inputs.batches()])
-        features = self._maps.amax(dim=(2, 3)).double()
-        self._rows = functional.pad(features, (0, 1), value=1)
         self.width = self._maps.shape[1]
-        self._covariance = features.T.cov(correction=0).view(self.width, self.width)
-        self._find_classifier(maps)
-        answers = (self._rows @ self._weights).argmax(dim=1)
-        self._labels = answers if labels is None else self._classes(labels, len(inputs))
+        self._features = self._maps.amax(dim=(2, 3)).double()
+        self._group, self._classifier, classifier = self._find_classifier(maps)
+        self._weights, bias = classifier[:-1], classifier[-1]
+        self.head = Head.calibrated(self._weights.numpy(), bias.numpy(), self._features.numpy())
+        if labels is None:
+            self._labels = self.logits(self._features).argmax(dim=1)
+        else:
+            self._labels = self._classes(labels, len(inputs))
 
-    def _find_classifier(self, maps: str) -> None:
-        """Find the linear layer that turns the pooled maps into the model's output."""
+    def _find_classifier(self, maps: str) -> tuple[Group, str, Tensor]:
+        """The linear layer that turns the pooled maps into the model's output.
+
+        Returns the group of channels that it reads, its name, and its weights with the bias last.
+        """
         with torch.no_grad():
             logits = self._example.through(self._model)
+        example_features = self._features[: len(self._example)]
         groups, _ = find_groups(self._model, self._example)
         for group in groups:
             name, *others = group.inputs
             weights = coefficients(self._model.get_submodule(name)).double()
-            if not others and isinstance(logits, Tensor) and len(weights) == self.width + 1:
-                ours = (self._rows[:2] @ weights).float()
-                if ours.shape == logits.shape and torch.allclose(ours, logits, 1e-3, 1e-3):
-                    self._group, self._classifier, self._weights = group, name, weights
-                    return
+            if others or not isinstance(logits, Tensor) or len(weights) != self.width + 1:
+                continue
+            ours = (example_features @ weights[:-1] + weights[-1]).float()
+            if ours.shape == logits.shape and torch.allclose(ours, logits, rtol=1e-3, atol=1e-3):
+                return group, name, weights
         raise InputError(
             f"The model's output is not one linear layer applied to the maxima of {maps}'s maps, "
             "which the paper's method needs. For other networks use xaibook.pruning.prune."
         )
 
     def _classes(self, labels: ArrayLike, count: int) -> Tensor:
-        found, classes = np.asarray(labels), self._weights.shape[1]
+        found = np.asarray(labels)
+        classes = self._weights.shape[1]
         if found.shape != (count,) or not np.isin(found, range(classes)).all():
             raise InputError(f"Give {count} labels, one for each input, from 0 to {classes - 1}.")
         return torch.tensor(found.astype(np.int64))
@@ -138,50 +141,40 @@ class LastLayer:
         """
         match ranking:
             case "paper":
-                worth = -self.vagueness()
+                importance = -self.vagueness()
             case "reversed":
                 return self.order("paper").flip(0)
             case "random":
                 return torch.from_numpy(np.random.default_rng(seed).permutation(self.width))
             case "l1":
-                layers = [self._model.get_submodule(name) for name in self._group.outputs]
-                kernels = [layer.weight for layer in layers if isinstance(layer, nn.Conv2d)]
-                worth = torch.cat([k.detach().flatten(1) for k in kernels], dim=1).abs().sum(dim=1)
+                importance = self._l1_norms()
             case "taylor":
-                truth = functional.one_hot(self._labels, self._weights.shape[1])
-                gradients = ((self._rows @ self._weights).softmax(dim=1) - truth) @ self._weights.T
-                worth = (self._rows * gradients).abs().mean(dim=0)[:-1]
+                importance = self._taylor_importance()
             case "greedy":
-                every, pull = torch.arange(self.width), _ridge(self._covariance, len(self._rows))
-                inverse = precision(self._covariance, pull)
-                fit = Fit(inverse, self._weights[:-1], every, every[:, None])
-                return greedy_order([fit], self.width, rounds=1)[0]
+                return self._greedy_order()
             case _:
                 raise unknown("ranking", ranking, RANKINGS)
-        return worth.argsort(stable=True)
+        return importance.argsort(stable=True)
 
-    def _refitted(self, removed: Iterable[int] | Tensor, repair: str) -> tuple[Tensor, Tensor]:
-        """The kernels that stay, and the classifier's weights for them, with the bias last."""
-        gone = {int(kernel) for kernel in removed}
-        if not gone < set(range(self.width)):
-            raise InputError(f"Remove kernels from 0 to {self.width - 1}, and leave at least one.")
-        rows = torch.tensor([row for row in range(self.width + 1) if row not in gone])
-        kept, lost, weights = rows[:-1], sorted(gone), self._weights[rows]
-        means = self._rows.mean(dim=0)
-        match repair:
-            case "none":
-                pass
-            case "mean":
-                weights[-1] += means[lost] @ self._weights[lost]
-            case "least squares":
-                own = self._covariance[kept]
-                damped = own[:, kept] + _ridge(own[:, kept], len(self._rows)) * torch.eye(len(kept))
-                change = torch.linalg.solve(damped, own[:, lost] @ self._weights[lost])
-                weights[:-1] += change
-                weights[-1] += means[lost] @ self._weights[lost] - means[kept] @ change
-            case _:
-                raise unknown("repair", repair, REPAIRS)
-        return kept, weights
+    def _l1_norms(self) -> Tensor:
+        layers = [self._model.get_submodule(name) for name in self._group.outputs]
+        convolutions = [layer for layer in layers if isinstance(layer, nn.Conv2d)]
+        kernels = torch.cat([layer.weight.detach().flatten(1) for layer in convolutions], dim=1)
+        return kernels.abs().sum(dim=1)
+
+    def _taylor_importance(self) -> Tensor:
+        truth = functional.one_hot(self._labels, self._weights.shape[1])
+        probabilities = self.logits(self._features).softmax(dim=1)
+        gradients = (probabilities - truth) @ self._weights.T
+        return (self._features * gradients).abs().mean(dim=0)
+
+    def _greedy_order(self) -> Tensor:
+        covariance = torch.from_numpy(self.head.covariance)
+        damping = covariance.new_tensor(ridge(self.head.covariance, self.head.input_count))
+        kernels = torch.arange(self.width)
+        fit = Fit(precision(covariance, damping), self._weights, kernels, kernels[:, None])
+        order, _ = greedy_order([fit], self.width, rounds=1)
+        return order
 
     def logits(
         self, features: Tensor, removed: Iterable[int] | Tensor = (), repair: str = "none"
@@ -191,18 +184,16 @@ class LastLayer:
         ``repair`` is ``"none"``; ``"mean"``, which moves each lost feature's mean effect into
         the bias; or ``"least squares"``, which refits the classifier to the original logits.
         """
-        kept, weights = self._refitted(removed, repair)
-        spread = features.new_zeros(self.width, weights.shape[1])
-        spread[kept] = weights[:-1].to(features)
-        return torch.addmm(weights[-1].to(features), features, spread)
+        logits = self.head.logits(features.numpy(force=True), map(int, removed), repair)
+        return torch.from_numpy(logits).to(features.device)
 
     def cut(self, removed: Iterable[int] | Tensor, repair: str = "none") -> nn.Module:
         """A smaller copy of the model, with the ``removed`` kernels physically taken out."""
-        kept, weights = self._refitted(removed, repair)
-        everything = torch.arange(self.width)
-        gone = everything[~torch.isin(everything, kept)]
+        kept, weights, bias = self.head.repaired(map(int, removed), repair)
+        gone = torch.from_numpy(np.setdiff1d(np.arange(self.width), kept))
         smaller = copy.deepcopy(remove(self._model, [(self._group, gone)]))
-        set_coefficients(smaller.get_submodule(self._classifier), weights)
+        classifier = smaller.get_submodule(self._classifier)
+        set_coefficients(classifier, torch.from_numpy(np.vstack([weights, bias])))
         return smaller
 
     def macs(self, count: int = 0) -> int:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from xaibook.pruning.last_layer import RANKINGS, REPAIRS, LastLayer
+from xaibook.pruning.head import REPAIRS
+from xaibook.pruning.last_layer import RANKINGS, LastLayer
 
 
 def class_hits(logits: Tensor, labels: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ from torch import Tensor
 
 from xaibook.core.widget import Widget, module
 from xaibook.core.widget.pictures import png_url
-from xaibook.pruning.last_layer import RANKINGS, REPAIRS, LastLayer
+from xaibook.pruning.head import REPAIRS
+from xaibook.pruning.last_layer import RANKINGS, LastLayer
 from xaibook.pruning.sweep import sweep
 
 _STEPS = 32
