@@ -48,7 +48,7 @@ def test_the_product_is_numpys(rows, inner, columns):
         Settings.paper(),
         Settings.paper(form="quadratic", hidden=70, memory=64, refresh=1),
         Settings.authors("quadratic"),
-        Settings.improved(hidden=9),
+        Settings(hidden=9),
     ],
     ids=["linear", "wide and forgetful", "authors", "improved"],
 )

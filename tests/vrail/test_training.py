@@ -76,7 +76,7 @@ def test_the_potential_settles_at_half_the_value_unless_it_is_added_back(lake, b
 
 
 def test_a_handover_keeps_a_tables_unshaped_values_as_they_were(lake):
-    plain = Settings.improved(learner="sarsa", cycles=6, episodes=5, epsilon_decay=1, shaping=False)
+    plain = Settings(learner="sarsa", cycles=6, episodes=5, epsilon_decay=1, shaping=False)
     expected, shaped = learnt(lake(**CORRIDOR), plain), replace(plain, shaping=True)
     np.testing.assert_allclose(learnt(lake(**CORRIDOR), shaped), expected, atol=1e-6)
     assert np.abs(learnt(lake(**CORRIDOR), replace(shaped, handover=False)) - expected).max() > 0.05
@@ -90,7 +90,7 @@ def test_the_ceiling_arm_learns_taxi_with_a_table():
 
 def test_continuous_observations_and_a_seed_that_repeats():
     def run(seed):
-        settings = Settings.improved(cycles=2, episodes=3, batch=8, form="quadratic")
+        settings = Settings(cycles=2, episodes=3, batch=8, form="quadratic")
         return train(gymnasium.make("CartPole-v1"), lambda seen: seen, settings, seed=seed)
 
     before = torch.get_rng_state()
@@ -104,7 +104,7 @@ def test_continuous_observations_and_a_seed_that_repeats():
 
 
 def test_a_frozen_potential_can_come_from_another_run(lake, squares):
-    settings = Settings.improved(learner="q-learning", cycles=1, episodes=300, epsilon_decay=1)
+    settings = Settings(learner="q-learning", cycles=1, episodes=300, epsilon_decay=1)
     donor = train(lake(is_slippery=False), squares, settings)
     pupil = train(
         lake(), squares, replace(settings, episodes=1, step_size=0), frozen=donor.potential

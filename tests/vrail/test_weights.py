@@ -6,13 +6,13 @@ import pytest
 import torch
 from scipy import stats
 
-from xaibook.subjects.taxi import task
+from xaibook.subjects.taxi import rules, task
 from xaibook.vrail import Settings, train, weight_intervals
 from xaibook.vrail.attribution import main_effects, pair_effects
 from xaibook.vrail.potential import Potential, fit
 
 STATES = task.ONE_HOT[task.LIVE]
-GROUP = np.repeat(range(4), task.SHAPE)
+GROUP = np.repeat(range(4), rules.SHAPE)
 
 
 @pytest.mark.parametrize("shape", [(19,), (19, 19)])
@@ -68,7 +68,7 @@ def test_a_square_of_a_continuous_feature_is_an_interaction():
 
 
 def test_intervals_are_students_over_the_runs(lake):
-    settings = Settings.improved(learner="q-learning", cycles=1, episodes=9, epsilon_decay=1)
+    settings = Settings(learner="q-learning", cycles=1, episodes=9, epsilon_decay=1)
     runs = [
         train(lake(desc=["SFFG"]), lambda s: {"far": s, "odd": s % 2, "one": 1}, settings, seed=n)
         for n in range(5)

@@ -4,7 +4,7 @@ import numpy as np
 
 from helpers.diagrams import Diagram
 from helpers.style import BLUE, GREEN, GREY, ORANGE, PINK
-from xaibook.subjects.taxi import task
+from xaibook.subjects.taxi import rules, task
 
 
 def whole_method() -> Diagram:
@@ -50,8 +50,8 @@ def one_hot() -> Diagram:
     groups = [
         ("Row", "01234", 2),
         ("Column", "01234", 1),
-        ("Passenger", [*task.STANDS, "taxi"], 0),
-        ("Destination", list(task.STANDS), 3),
+        ("Passenger", [*rules.STANDS, "taxi"], 0),
+        ("Destination", list(rules.STANDS), 3),
     ]
     for row, (group, names, on) in enumerate(groups):
         y, bits = 28 + 44 * row, np.eye(len(names), dtype=int)[[on]]
@@ -228,15 +228,15 @@ def handing_on() -> Diagram:
 
 def _advice_map(panel: Diagram, x: float, potential: np.ndarray, destination: str) -> int:
     """Draw the best-paid action in each square, and count those that are best actions."""
-    aboard = len(task.STANDS), list(task.STANDS).index(destination)
+    aboard = len(rules.STANDS), list(rules.STANDS).index(destination)
     states = np.flatnonzero((task.PARTS[:, 2:] == aboard).all(axis=1))
     best, right = (each[states].reshape(5, 5) for each in task.advice(potential))
     marks = np.array([*"↓↑→←●⚑"])[best]
     cells = panel.grid(x, 102, marks.tolist(), shades=0.7 * ~right, colours=ORANGE)
     for ((_, column), cell), state in zip(cells.items(), states.tolist(), strict=True):
-        if column < 4 and task.blocked(state)[task.MOVES.index("east")]:
+        if column < 4 and task.blocked(state)[rules.MOVES.index("east")]:
             panel.line([cell.at(1, -1), cell.at(1, 1)], weight=3.5)
-    panel.circle(*cells[task.STANDS[destination]].at(0, 0), radius=13)
+    panel.circle(*cells[rules.STANDS[destination]].at(0, 0), radius=13)
     panel.label(x, 9, f"To {destination}: {right.sum()} of 25 right", size=12)
     return int(right.sum())
 

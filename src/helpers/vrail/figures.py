@@ -17,10 +17,10 @@ from helpers.vrail.runs import (
     weights,
 )
 from xaibook.studies.vrail.taxi_arms import BLOCK
-from xaibook.subjects.taxi import task
+from xaibook.subjects.taxi import rules, task
 from xaibook.subjects.taxi.widget import Attribution, PotentialMap
 
-PLACES = np.arange(len(task.NAMES)) + np.repeat(np.arange(len(task.SHAPE)), task.SHAPE)
+PLACES = np.arange(len(task.NAMES)) + np.repeat(np.arange(len(rules.SHAPE)), rules.SHAPE)
 """Where each feature stands on an axis, with a gap between groups."""
 SHORT_NAMES = ["in" if name == "in taxi" else name[-1] for name in task.NAMES]
 
@@ -29,7 +29,7 @@ def label_features(axes: Any, side: str = "x", places: np.ndarray = PLACES) -> N
     """Name the 19 features along one side, and their groups beyond them."""
     axis, across = getattr(axes, f"{side}axis"), side == "x"
     axis.set_ticks(places, SHORT_NAMES, fontsize=9)
-    middles = [group.mean() for group in np.split(places, np.cumsum(task.SHAPE)[:-1])]
+    middles = [group.mean() for group in np.split(places, np.cumsum(rules.SHAPE)[:-1])]
     axis.remove_overlapping_locs = False
     axis.set_ticks(middles, ["row", "column", "passenger", "dest."], minor=True, fontsize=9)
     axis.set_tick_params(which="minor", length=0, pad=16)
@@ -131,7 +131,7 @@ def draw_pairs(axes: Any, pairs: np.ndarray, limit: float) -> None:
     axes.set_facecolor("#B0B0B0")
     for side in "xy":
         label_features(axes, side, np.arange(len(task.NAMES)))
-    for edge in np.cumsum(task.SHAPE)[:-1] - 0.5:
+    for edge in np.cumsum(rules.SHAPE)[:-1] - 0.5:
         axes.axhline(edge, color="black", linewidth=0.5)
         axes.axvline(edge, color="black", linewidth=0.5)
     axes.figure.colorbar(image, shrink=0.7, pad=0.02)

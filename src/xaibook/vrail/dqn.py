@@ -12,6 +12,7 @@ from torch import nn
 from xaibook.vrail.features import Features
 from xaibook.vrail.learner import Shaper, first_layers
 from xaibook.vrail.settings import Settings
+from xaibook.vrail.shaping import shaping_bonus
 
 
 class DQN:
@@ -72,8 +73,10 @@ class DQN:
         """Move each Q towards the shaped reward, plus the target network's next value."""
         settings, goes_on = self.settings, ~batch["ended"]
         states, following = batch["state"].copy(), batch["following"].copy()
-        ahead = self.potential(following) * (goes_on if settings.zero_at_end else 1)
-        bonus = settings.discount * ahead - self.potential(states)
+        next_phi = self.potential(following)
+        if settings.zero_at_end:
+            next_phi = np.where(goes_on, next_phi, 0)
+        bonus = shaping_bonus(self.potential(states), next_phi, settings.discount)
         if settings.pooled_bonus:
             bonus = bonus.mean()
         with torch.no_grad():

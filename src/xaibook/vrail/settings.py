@@ -110,8 +110,3 @@ class Settings:
         if experiment not in presets:
             raise unknown("experiment called", experiment, presets)
         return replace(presets[experiment], **changes)
-
-    @classmethod
-    def improved(cls, **changes: Any) -> "Settings":
-        """The defaults: an exact fit to the latest unshaped values, kept stable by a handover."""
-        return cls(**changes)

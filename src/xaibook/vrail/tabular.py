@@ -11,6 +11,7 @@ from xaibook.core.errors import InputError
 from xaibook.vrail.features import Features, distinct
 from xaibook.vrail.learner import Shaper
 from xaibook.vrail.settings import Settings
+from xaibook.vrail.shaping import shaped_update
 
 MAX_ROWS = 100_000
 
@@ -23,8 +24,10 @@ class Tabular:
     def __init__(
         self, environment: Any, features: Features, settings: Settings, random: np.random.Generator
     ) -> None:
-        self.environment, self.features = environment, features
-        self.settings, self.random = settings, random
+        self.environment = environment
+        self.features = features
+        self.settings = settings
+        self.random = random
         self.actions = int(environment.action_space.n)
         self.table: dict[bytes, list[float]] = {}
         self.phi: dict[bytes, float] = {}
@@ -32,23 +35,32 @@ class Tabular:
         self.memory: deque[np.ndarray] = deque(maxlen=settings.memory)
 
     def play(self, epsilon: float) -> tuple[float, int]:
-        settings, total, length = self.settings, 0.0, 0
-        state, over = self.features(self.environment.reset()[0]), False
+        settings = self.settings
+        total, length = 0.0, 0
+        over = False
+        state = self.features(self.environment.reset()[0])
         row, phi = self._look_up(state)
         action = self._choose(row, epsilon)
         while not over:
             self.memory.append(state)
-            observation, reward, ended, cut, _ = self.environment.step(action)
-            total, length = total + float(reward), length + 1
-            over = ended or cut or length == settings.step_limit
-            ended = over if settings.timeout_ends else ended
+            observation, reward, terminated, truncated, _ = self.environment.step(action)
+            total += float(reward)
+            length += 1
+            over = terminated or truncated or length == settings.step_limit
+            ended = over if settings.timeout_ends else terminated
             state = self.features(observation)
             next_row, next_phi = self._look_up(state)
             next_action = self._choose(next_row, epsilon)
-            later = next_row[next_action] if settings.learner == "sarsa" else max(next_row)
-            ahead = 0 if ended and settings.zero_at_end else next_phi
-            target = reward + settings.discount * (ahead + (0 if ended else later)) - phi
-            row[action] += settings.step_size * (target - row[action])
+            next_value = next_row[next_action] if settings.learner == "sarsa" else max(next_row)
+            row[action] = shaped_update(
+                row[action],
+                reward,
+                0 if ended else next_value,
+                phi=phi,
+                next_phi=0 if ended and settings.zero_at_end else next_phi,
+                discount=settings.discount,
+                step_size=settings.step_size,
+            )
             if settings.learner == "q-learning" and next_row is row:
                 next_action = self._choose(row, epsilon)  # It acts on what it has just learnt.
             row, phi, action = next_row, next_phi, next_action
@@ -60,7 +72,8 @@ class Tabular:
             changes = (potential(states) - self.potential(states)).tolist()
             for row, change in zip(self.table.values(), changes, strict=True):
                 row[:] = [value - change for value in row]
-        self.potential, self.phi = potential, {}
+        self.potential = potential
+        self.phi = {}
 
     def refresh(self) -> None:
         """There is no target network."""

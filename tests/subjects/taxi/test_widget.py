@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from xaibook.subjects.taxi import task
+from xaibook.subjects.taxi import rules, task
 from xaibook.subjects.taxi.widget import PotentialMap
 
 MARKUP = "</script><b id=loose>$x</b>"
@@ -29,7 +29,7 @@ def test_the_shares_follow_the_keyboard_and_add_up(shown):
     shown.get_by_role("button", name="Row 3, column 0").click()
     for key in ("ArrowLeft", "ArrowDown", "ArrowDown", "ArrowRight"):  # Two stop at the edge.
         shown.keyboard.press(key)
-    exact = task.exact_values()[np.ravel_multi_index((4, 1, 4, 2), task.SHAPE)]
+    exact = task.exact_values()[np.ravel_multi_index((4, 1, 4, 2), rules.SHAPE)]
     expect(shown.locator(".xw-readout b")).to_have_text(["8.0", f"{exact:.1f}"])
     expect(shown.locator("tr td:nth-child(3)")).to_have_text(
         ["+3.0", "−5.0", "−3.0", "+5.0", "+8.0", "+0.0"]

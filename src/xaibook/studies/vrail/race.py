@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xaibook.studies.vrail.taxi_arms import WINDOW, q_table
-from xaibook.subjects.taxi import task
+from xaibook.subjects.taxi import rules, task
 from xaibook.vrail import Run, Settings
 from xaibook.vrail.compiled import CompiledDQN
 from xaibook.vrail.compute import Played, alternate
@@ -38,7 +38,7 @@ class Finish:
             "learnt": has_learnt(list(zip(episodes["return"], episodes["steps"], strict=True))),
             "steps": self.learner.steps,
             "episodes": len(episodes),
-            "early deliveries": (episodes["steps"].head(EARLY) < task.STEP_LIMIT).sum(),
+            "early deliveries": (episodes["steps"].head(EARLY) < rules.STEP_LIMIT).sum(),
             "greedy return": task.greedy_return(q_table(self.run)),
         }
 

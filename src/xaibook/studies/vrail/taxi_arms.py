@@ -18,7 +18,7 @@ WINDOW = 50
 BLOCK = 25
 """Learning curves are stored as means of this many episodes."""
 
-_PLAIN = Settings.improved(shaping=False)
+_PLAIN = Settings(shaping=False)
 ARMS = {
     "dqn": _PLAIN,
     "walls": _PLAIN,
@@ -33,7 +33,7 @@ ARMS = {
     "authors-dqn-0.98": Settings.authors("dqn", discount=0.98),
     "ceiling": Settings.paper(),
     "unshaped": Settings.paper(fit_to="unshaped"),
-    "improved": Settings.improved(),
+    "improved": Settings(),
     "quadratic-handover": Settings.paper(form="quadratic", handover=True),
     "q-learning": replace(_PLAIN, learner="q-learning"),
     "q-learning-linear": Settings.paper(learner="q-learning"),

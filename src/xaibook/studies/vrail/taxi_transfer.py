@@ -17,7 +17,7 @@ from xaibook.core.parameters import require_within
 from xaibook.studies.runner import Files, Study, as_csv
 from xaibook.studies.vrail.race import Finish, race
 from xaibook.studies.vrail.taxi_arms import q_table
-from xaibook.subjects.taxi import task
+from xaibook.subjects.taxi import rules, task
 from xaibook.vrail import Settings, kernel
 from xaibook.vrail.compute import FIT_STATES
 from xaibook.vrail.learner import Shaper
@@ -119,7 +119,7 @@ def run_arms(seed: int, arms: list[str], budget: int = BUDGET) -> dict[str, Fini
 
 def probes(seed: int) -> dict[str, float]:
     """Each arm's mean Q after one episode, before rounding can change the path."""
-    finishes = run_arms(seed, list(ARMS), budget=task.STEP_LIMIT)
+    finishes = run_arms(seed, list(ARMS), budget=rules.STEP_LIMIT)
     return {arm: float(q_table(finish.run).mean()) for arm, finish in finishes.items()}
 
 

@@ -1,4 +1,4 @@
-"""Gymnasium's Taxi: its table, its exact values, and the features that VRAIL gives it.
+"""Taxi's exact values, and the features that VRAIL gives it. Only `make` needs Gymnasium.
 
 The paper used Taxi-v3, which Gymnasium no longer makes. Taxi-v4's defaults give the same table.
 """
@@ -8,23 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from xaibook.core.mdp import MDP, evaluate_policy, greedy_policy, value_iteration
+from xaibook.core.mdp import evaluate_policy, greedy_policy, value_iteration
+from xaibook.subjects.taxi.rules import MOVES, SHAPE, SIDE, STANDS, STATES, STEP_LIMIT, table
 
-STEP_LIMIT = 200
-SHAPE = (5, 5, 5, 4)
-"""A state's number counts through rows, columns, the passenger's places and destinations."""
-STANDS = {"R": (0, 0), "G": (0, 4), "Y": (4, 0), "B": (4, 3)}
-MOVES = ("south", "north", "east", "west")
-ACTIONS = (*MOVES, "pick up", "drop off")
 GROUPS = {
-    "row": [f"row {row}" for row in range(5)],
-    "column": [f"column {column}" for column in range(5)],
+    "row": [f"row {row}" for row in range(SIDE)],
+    "column": [f"column {column}" for column in range(SIDE)],
     "passenger": [*(f"passenger at {stand}" for stand in STANDS), "in taxi"],
     "destination": [f"destination {stand}" for stand in STANDS],
 }
 NAMES = [name for group in GROUPS.values() for name in group]
 
-PARTS = np.column_stack(np.unravel_index(np.arange(np.prod(SHAPE)), SHAPE))
+PARTS = np.column_stack(np.unravel_index(np.arange(STATES), SHAPE))
 """Each state's row, column, passenger and destination."""
 ONE_HOT = np.hstack([np.eye(size)[part] for size, part in zip(SHAPE, PARTS.T, strict=True)])
 """The 19 features of each state."""
@@ -37,12 +32,6 @@ def make() -> Any:
     import gymnasium
 
     return gymnasium.make("Taxi-v4")
-
-
-@cache
-def table() -> MDP:
-    """All 3,000 transitions."""
-    return MDP.from_gymnasium(make())
 
 
 def features(state: int) -> dict[str, float]:
@@ -88,7 +77,8 @@ def advice(potential: np.ndarray, discount: float = 0.99) -> tuple[np.ndarray, n
     >>> bool(advice(exact_values())[1].all())
     True
     """
-    mdp, best = table(), exact_values(discount)
+    mdp = table()
+    best = exact_values(discount)
     actions = mdp.backup(potential, discount).argmax(1)
-    worth = mdp.backup(best, discount)[np.arange(len(best)), actions]
-    return actions, np.isclose(worth, best)
+    action_values = mdp.backup(best, discount)[np.arange(len(best)), actions]
+    return actions, np.isclose(action_values, best)

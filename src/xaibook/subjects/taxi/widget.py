@@ -8,7 +8,7 @@ import numpy as np
 import traitlets
 
 from xaibook.core.widget import Widget, module
-from xaibook.subjects.taxi import task
+from xaibook.subjects.taxi import rules, task
 
 Attribution = tuple[np.ndarray, np.ndarray]
 """Some value of each of the 500 states, and its 19 identifiable weights."""
@@ -39,8 +39,8 @@ class PotentialMap(Widget):
             "runs": {name: list(map(_listed, cycles)) for name, cycles in runs.items()},
             "exact": _listed(exact),
             "names": task.NAMES,
-            "stands": {name: 5 * row + column for name, (row, column) in task.STANDS.items()},
-            "walls": [bool(task.blocked(state)[task.MOVES.index("east")]) for state in firsts],
+            "stands": {name: 5 * row + column for name, (row, column) in rules.STANDS.items()},
+            "walls": [bool(task.blocked(state)[rules.MOVES.index("east")]) for state in firsts],
         }
         first = next(iter(runs))
         super().__init__(data=data, run=first, cycle=len(runs[first]) - 1)
