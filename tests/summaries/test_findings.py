@@ -110,7 +110,6 @@ def test_a_finding_gives_its_rate_interval_share_and_rows():
         stats.binomtest(40, 50).proportion_ci(method="wilson"), abs=1e-6
     )
     assert finding.rows.tolist() == list(range(50))
-    assert (finding.quantifier, finding.truth, finding.focus) == ("many", 0.6, 0.15)
     [opposite] = summarize(table, "correct", high_is_bad=True).statements
     assert opposite.conditions == {"weather": "sun"}
     summary = summarize(table, "correct", min_support=51)

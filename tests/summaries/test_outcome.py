@@ -172,7 +172,10 @@ DUSK = (BASE["light"] == "dusk").to_numpy()
 
 
 def changes(summary):
-    return [[one.conditions for one in own] for own in (summary.statements, summary.improvements)]
+    return [
+        [one.conditions for one in findings]
+        for findings in (summary.statements, summary.improvements)
+    ]
 
 
 def test_where_the_new_model_is_worse_and_where_better():
@@ -211,7 +214,7 @@ def test_models_that_differ_only_by_luck_seldom_give_a_finding():
             luck = random.normal(size=50)[clip] * (seed % 2)
             table[model] = random.random(1500) > expit(-2 + 2 * NIGHT + luck)
         summary = summarize(table, "a", compare="b")
-        found.append(any({*one} != {"clip"} for own in changes(summary) for one in own))
+        found.append(any({*one} != {"clip"} for findings in changes(summary) for one in findings))
     assert np.mean(found) <= 0.06
 
 

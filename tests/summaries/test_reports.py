@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from xaibook.core.formatting import percent
 from xaibook.subjects.drone.grid import VOCABULARY
 from xaibook.summaries import Vocabulary, summarize
-from xaibook.summaries.views.faithfulness import check
-from xaibook.summaries.views.sentences import everywhere, merge, percent
+from xaibook.summaries.fuzzy.faithfulness import check
+from xaibook.summaries.fuzzy.sentences import everywhere, merge
 
 WORDS = Vocabulary.load(VOCABULARY)
 STATEMENTS = [
@@ -38,7 +39,7 @@ def random_statements(seed):
 def test_merging_covers_the_same_rows_and_passes_the_check(seed):
     statements = random_statements(seed)
     clauses = merge(statements)
-    for words in itertools.product(*(own.words for own in WORDS.columns.values())):
+    for words in itertools.product(*(attribute.words for attribute in WORDS.columns.values())):
         row = dict(zip(WORDS.columns, words, strict=True))
         covered = any(all(row[column] in c[column] for column in c) for c in clauses)
         assert covered == any(s.items() <= row.items() for s in statements)

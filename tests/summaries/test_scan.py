@@ -31,7 +31,7 @@ def test_bins_and_histograms_are_numpys():
     codes = scan.bin_of(values, starts)
     assert codes.tolist() == [len(starts) + 1, *np.searchsorted(starts, values[1:], "right")]
     rows, (weights, failing) = np.arange(0, 999, 3), random.random((2, 333))
-    expected = [np.bincount(codes[rows], own, len(starts) + 2) for own in (weights, failing)]
+    expected = [np.bincount(codes[rows], summed, len(starts) + 2) for summed in (weights, failing)]
     np.testing.assert_allclose(
         scan.histogram(codes, len(starts) + 2, rows, weights, failing).T, expected
     )
@@ -71,8 +71,8 @@ def test_the_scan_finds_the_best_of_all_sets(seed):
     feature = Labels("x", "x", np.zeros(1, "i4"), list("abcdefg"), 7)
     risk = np.r_[random.permutation([0.5] * (seed + 1) + [0.1] * (6 - seed)), 0.1]
     sums = np.column_stack([np.full(8, 100.0), random.binomial(100, risk)])
-    sets = [own for size in range(1, 6) for own in itertools.combinations(range(7), size)]
-    counts = {own: sums[list(own)].sum(axis=0) for own in sets}
+    sets = [chosen for size in range(1, 6) for chosen in itertools.combinations(range(7), size)]
+    counts = {chosen: sums[list(chosen)].sum(axis=0) for chosen in sets}
     best = max(sets, key=lambda s: scan.half_g(*counts[s], *sums.sum(axis=0)) - feature.cost(s))
     assert feature.worst(sums, Aim(*sums.sum(axis=0), 20.0, 1.0))[1] == best
 
@@ -80,7 +80,9 @@ def test_the_scan_finds_the_best_of_all_sets(seed):
 @pytest.mark.parametrize("bins", [3, 4, 17, 60])
 def test_the_conditions_share_no_more_than_the_whole_level(bins):
     feature = Ranges.of("x", "x", np.arange(bins, dtype=float).repeat(30), "whole")
-    assert sum(math.exp(-feature.cost(own)) for own in every_condition(bins)) == pytest.approx(1)
+    assert sum(
+        math.exp(-feature.cost(chosen)) for chosen in every_condition(bins)
+    ) == pytest.approx(1)
 
 
 def test_with_even_groups_of_one_kind_each_the_groups_agree_by_welchs_t():

@@ -155,7 +155,7 @@ def camera_angles() -> tuple[Diagram, Diagram]:
     for angle, word in {20: "low", 50: "medium", 80: "high"}.items():
         turn = np.radians(angle)
         camera = side.circle(90 + 150 * np.cos(turn), 164 - 150 * np.sin(turn), radius=5)
-        side.arrow(camera, person, "distance" * (angle == 20), colour=BLUE)
+        side.arrow(camera, person, "distance" if angle == 20 else "", colour=BLUE)
         side.label(camera.x + 12, camera.y, f"{word}: {angle}°", anchor="start")
     side.label(180, 182, "Elevation is the angle above the ground", size=12)
 
@@ -183,10 +183,10 @@ def _outline(box: ArrayLike, scale: float, origin: Point) -> list[Point]:
 def overlap(truth: Sequence[float], guess: Sequence[float], title: str) -> Diagram:
     """Two boxes, each as left, top, right and bottom, with their intersection over union."""
     both = np.r_[np.maximum(truth, guess)[:2], np.minimum(truth, guess)[2:]]
-    own, other, shared = (
+    true_area, other, shared = (
         np.diff(np.reshape(b, (2, 2)), axis=0).prod() for b in (truth, guess, both)
     )
-    union, scale = own + other - shared, 140 / max(truth[3], guess[3])
+    union, scale = true_area + other - shared, 140 / max(truth[3], guess[3])
     panel = Diagram(150, f"Two boxes share {shared} of the {union} pixels that they cover.", title)
     panel.line(_outline(both, scale, (60, 4)), colour=GREEN, weight=0, fill=True)
     panel.line(_outline(truth, scale, (60, 4)), weight=2)
@@ -210,9 +210,9 @@ def lattice(truths: Mapping[frozenset[str], float], names: Sequence[str]) -> Dia
     panel, boxes = Diagram(290, alt, "Three conditions"), {}
     for length, y in enumerate((24, 96, 176, 258)):
         row = list(combinations(names, length))
-        for n, own in enumerate(row):
-            node, x = frozenset(own), 180 + 121 * (n - (len(row) - 1) / 2)
-            text = (", " if length == 3 else ",\n").join(own) or "every frame"
+        for n, chosen in enumerate(row):
+            node, x = frozenset(chosen), 180 + 121 * (n - (len(row) - 1) / 2)
+            text = (", " if length == 3 else ",\n").join(chosen) or "every frame"
             boxes[node] = panel.box(
                 x,
                 y,
@@ -221,7 +221,7 @@ def lattice(truths: Mapping[frozenset[str], float], names: Sequence[str]) -> Dia
                 width=None if length == 3 else 112,
                 colour=ORANGE if truths[node] == 1 else GREY,
             )
-            for name in own:
+            for name in chosen:
                 panel.arrow(
                     boxes[node - {name}].at(0, 1), boxes[node].at(0, -1), head=False, weight=1
                 )

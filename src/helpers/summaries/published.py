@@ -87,8 +87,10 @@ GPT4_PARAPHRASED = {
 
 def gpt4_audit(user: str) -> tuple[int, int]:
     """How many pairs GPT-4's text adds to the statements, and leaves out of the broadest ones."""
-    listed = [{("confidence", QUALIFIERS[user]), *own.items()} for own in STATEMENTS[user]]
-    broadest = [own for own in listed if not any(other < own for other in listed)]
+    listed = [
+        {("confidence", QUALIFIERS[user]), *statement.items()} for statement in STATEMENTS[user]
+    ]
+    broadest = [statement for statement in listed if not any(other < statement for other in listed)]
     said = GPT4_SAYS[user]
     return len(said.difference(*listed)), len(set().union(*broadest) - said)
 

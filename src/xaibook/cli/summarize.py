@@ -129,5 +129,7 @@ def summarize(
     if gexf:
         summary.save_gexf(gexf)
     print_report(summary, as_json, html)
-    if fail_on_finding and any(own and own.statements for own in (summary, summary.false_alarms)):
+    if fail_on_finding and any(
+        part and part.statements for part in (summary, summary.false_alarms)
+    ):
         raise typer.Exit(1)

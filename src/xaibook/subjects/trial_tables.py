@@ -35,11 +35,11 @@ def trial_table(
     clip = _groups(random, grouping, rows)
 
     def normal(shared: float) -> np.ndarray:
-        own = random.normal(size=rows + 200)
+        of_rows = random.normal(size=rows + 200)
         if grouping == "drifting clips":
-            own = lfilter([0.6], [1, -0.8], own)
+            of_rows = lfilter([0.6], [1, -0.8], of_rows)
         mixed: np.ndarray = shared**0.5 * random.normal(size=rows)[clip]
-        mixed += (1 - shared) ** 0.5 * own[200:]
+        mixed += (1 - shared) ** 0.5 * of_rows[200:]
         return mixed
 
     table = pd.DataFrame(

@@ -11,7 +11,8 @@ import pandas as pd
 
 from xaibook.core.progress import track
 from xaibook.core.table import Column, Table
-from xaibook.summaries import dates, intake
+from xaibook.summaries import dates
+from xaibook.summaries.fuzzy import intake
 from xaibook.summaries.fuzzy.discretize import (
     FILE,
     Unusable,
@@ -198,9 +199,13 @@ def read_columns(
             except Unusable as reason:
                 columns.skipped[column] = str(reason)
     columns.groupings += unlisted.groupings
-    names = Counter(name for _, name in {(own.column, own.name) for own in columns.features})
+    names = Counter(
+        name for _, name in {(feature.column, feature.name) for feature in columns.features}
+    )
     columns.features = [  # As size_px and size_m would share a name.
-        replace(own, name=own.column) if names[own.name] > 1 and not vocabulary else own
-        for own in columns.features
+        replace(feature, name=feature.column)
+        if names[feature.name] > 1 and not vocabulary
+        else feature
+        for feature in columns.features
     ]
     return columns

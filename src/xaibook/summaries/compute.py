@@ -12,8 +12,8 @@ from xaibook.core.parameters import require_within
 from xaibook.core.progress import progress
 from xaibook.core.table import Table, TableLike, as_table
 from xaibook.summaries.columns import Columns, read_columns
+from xaibook.summaries.fuzzy.intake import VocabularyLike, as_vocabulary, named, nothing_to_describe
 from xaibook.summaries.fuzzy.vocabulary import Vocabulary
-from xaibook.summaries.intake import VocabularyLike, as_vocabulary, named, nothing_to_describe
 from xaibook.summaries.outcome import Outcome, from_prediction, from_score
 from xaibook.summaries.report import Summary
 from xaibook.summaries.restating import restating
@@ -113,7 +113,7 @@ def summarize_outcome(
     if not len(places := np.flatnonzero(scored)):
         raise InputError(f"{source.name}: no row has all that it takes to score it.")
     table = source if scored.all() else source.take(places)
-    outcome = replace(outcome, failing={c: own[scored] for c, own in outcome.failing.items()})
+    outcome = replace(outcome, failing={c: entry[scored] for c, entry in outcome.failing.items()})
     group = table[options.group].name if options.group else None
     if group in outcome.failing:
         raise InputError(f"{group} cannot be both the score and the group.")
@@ -127,8 +127,10 @@ def summarize_outcome(
     (failing, *old), paired = outcome.failing.values(), len(outcome.failing) > 1
     outcomes = (1 + failing.round() - old[0].round()) / 2 if paired else failing
     left_out, doubtful = restating(table, [] if options.vocabulary else columns.features, outcome)
-    features = [own for own in columns.features if own.column not in left_out]
-    possible = [own for own in columns.groupings if own.column not in {*left_out, outcome.truth}]
+    features = [entry for entry in columns.features if entry.column not in left_out]
+    possible = [
+        entry for entry in columns.groupings if entry.column not in {*left_out, outcome.truth}
+    ]
     if group is not None:
         groupings = [_named_groups(table, group, columns)]
     else:
@@ -141,7 +143,7 @@ def summarize_outcome(
     )
     found, notes = search.run(options.top + 1), [*table.notes, *columns.notes]
     if doubtful and not found and not paired:  # With nothing else to say, it may be the cause.
-        back = [own for own in columns.features if own.column in doubtful]
+        back = [entry for entry in columns.features if entry.column in doubtful]
         found = (search := replace(search, features=[*features, *back])).run(options.top + 1)
         left_out = {column: why for column, why in left_out.items() if column not in doubtful}
         notes += [f"{column} decides the outcome. {_IF_COMPUTED}" for column in doubtful]
@@ -157,7 +159,7 @@ def summarize_outcome(
     skipped = {
         c: why
         for c, why in (columns.skipped | left_out).items()
-        if all(c != own.column for own in groupings)
+        if all(c != entry.column for entry in groupings)
     }
     missing: Mapping[str, int] = {outcome.score: len(source) - len(table)} | columns.missing
     return Summary(
@@ -212,7 +214,7 @@ def _set_apart(
     features: list[Feature], groups: Groups | None
 ) -> tuple[list[Feature], Labels | None]:
     """The other features, and that which has a label for each group."""
-    own = [f for f in features if isinstance(f, Labels) and groups and f.column == groups.column]
-    if own and groups and np.array_equal(own[0].codes, groups.codes):
-        return [feature for feature in features if feature is not own[0]], own[0]
+    labels = [f for f in features if isinstance(f, Labels) and groups and f.column == groups.column]
+    if labels and groups and np.array_equal(labels[0].codes, groups.codes):
+        return [feature for feature in features if feature is not labels[0]], labels[0]
     return features, None

@@ -57,7 +57,8 @@ def from_texts(texts: pd.Series) -> tuple[np.ndarray, bool] | None:
     """
     sample = texts.iloc[:: 1 + len(texts) // _SAMPLE].tolist()
     clock, date = (
-        np.mean([bool(re.fullmatch(own, x)) for x in sample]) > 0.9 for own in (_CLOCK, _DATE)
+        np.mean([bool(re.fullmatch(pattern, x)) for x in sample]) > 0.9
+        for pattern in (_CLOCK, _DATE)
     )
     if not (clock or date):
         return None

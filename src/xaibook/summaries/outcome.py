@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from xaibook.core.errors import InputError
+from xaibook.core.formatting import percent
 from xaibook.core.table import Column, Table
 from xaibook.summaries.fuzzy.discretize import discretize_score, tokens
+from xaibook.summaries.fuzzy.intake import require_varied, score_words
 from xaibook.summaries.fuzzy.membership import Numeric
+from xaibook.summaries.fuzzy.sentences import where
 from xaibook.summaries.fuzzy.vocabulary import Vocabulary
-from xaibook.summaries.intake import require_varied, score_words
-from xaibook.summaries.views.sentences import percent, where
 
 _SIGNED = {"residual", "resid", "error", "err", "deviation", "bias"}
 HIGH_IS_BAD = _SIGNED | {
@@ -82,14 +83,14 @@ def from_score(
     """Read a score, and the old model's in the same way."""
     columns, column = _new_then_old(table, score, compare), table[score]
     words, scores = score_words(table, column.name, vocabulary), [c.numbers() for c in columns]
-    scores = [words.known(own) for own in scores] if words else scores
+    scores = [words.known(reading) for reading in scores] if words else scores
     known = np.concatenate(scores)
     known = known[~np.isnan(known)]
     require_varied(table, column.name, known)
     signed = known.min() < 0 and bool(_names(column.name) & _SIGNED) and high_is_bad is not False
     verdict, reason = _verdict(column), ""
     if by_size or signed:
-        high_is_bad, scores, known = True, [np.abs(own) for own in scores], np.abs(known)
+        high_is_bad, scores, known = True, [np.abs(reading) for reading in scores], np.abs(known)
         reason = "It counts by its size, whatever its sign."
     elif high_is_bad is None and not verdict:
         high_is_bad, reason = _direction(column.name, known, guess=words is not None)
@@ -97,7 +98,7 @@ def from_score(
     failure, failing = _failing(words, scores, bool(high_is_bad))
     if verdict and not high_is_bad and "0" in words.words:
         failure = f"{words.name} is {verdict}"
-    names = [own.name for own in columns]
+    names = [reading.name for reading in columns]
     failure = f"the size of {failure}" if by_size or signed else failure
     return Outcome(
         names[0], failure, dict(zip(names, failing, strict=True)), reason, {column.name: words}
@@ -131,14 +132,16 @@ def _direction(column: str, scores: np.ndarray, guess: bool) -> tuple[bool, str]
 def _failing(words: Numeric, scores: list[np.ndarray], high: bool) -> tuple[str, list[np.ndarray]]:
     worst = -1 if high else 0
     word = list(words.words)[worst]
-    failing = [np.where(np.isnan(own), np.nan, words.memberships(own)[worst]) for own in scores]
+    failing = [
+        np.where(np.isnan(values), np.nan, words.memberships(values)[worst]) for values in scores
+    ]
     failure = where(Vocabulary({"": words}), {"": word}, meanings=True)
     if len(scores) == 1 and np.nanmin(failing[0]) == np.nanmax(failing[0]):
         raise InputError(
             f"{failure} in {percent(np.nanmax(failing[0]))} of the rows, so there is nothing to "
             "tell apart. Mend the score's words in the vocabulary."
         )
-    return failure, [own.astype(float) for own in failing]
+    return failure, [values.astype(float) for values in failing]
 
 
 def from_prediction(table: Table, truth: str, prediction: str, compare: str | None) -> Outcome:
@@ -146,10 +149,10 @@ def from_prediction(table: Table, truth: str, prediction: str, compare: str | No
     columns, column = _new_then_old(table, prediction, compare), table[truth]
     if column in columns:
         raise InputError(f"{column.name} cannot be both the truth and a prediction.")
-    true, *guesses = (_values(own) for own in (column, *columns))
-    for own, values in zip((column, *columns), (true, *guesses), strict=True):
+    true, *guesses = (_values(model) for model in (column, *columns))
+    for model, values in zip((column, *columns), (true, *guesses), strict=True):
         if not values.count():
-            raise InputError(f"{table.name}: {own.name} is empty.")
+            raise InputError(f"{table.name}: {model.name} is empty.")
     classes = true.nunique()
     if classes > 2 and _are_amounts(true, guesses):
         errors = [(guess - true).abs().to_numpy() for guess in guesses]
@@ -161,13 +164,15 @@ def from_prediction(table: Table, truth: str, prediction: str, compare: str | No
         failure = f"{columns[0].name} is off from {column.name} by {limit:,.10g} or more"
         outcome = Outcome("", failure, {}, "Both are read as amounts.")
     else:
-        readings = [_wrong(column, own, true, g) for own, g in zip(columns, guesses, strict=True)]
+        readings = [
+            _wrong(column, model, true, g) for model, g in zip(columns, guesses, strict=True)
+        ]
         failing = [
             np.where(true.isna() | guess.isna(), np.nan, wrong)
             for (wrong, _, _), guess in zip(readings, guesses, strict=True)
         ]
         outcome = Outcome("", readings[0][1], {}, readings[0][2], has_classes=True)
-    names = [own.name for own in columns]
+    names = [model.name for model in columns]
     return replace(
         outcome, score=names[0], failing=dict(zip(names, failing, strict=True)), truth=column.name
     )
@@ -220,7 +225,7 @@ def _wrong(
         failure = f"{prediction.name} is on the wrong side of 0.5"
         return (guess.to_numpy() >= 0.5) != positive, failure, reason
     if true.dtype != float or guess.dtype != float:
-        true, guess = (own.labels().str.lower() for own in (truth, prediction))
+        true, guess = (column.labels().str.lower() for column in (truth, prediction))
     wrong = (true != guess).to_numpy(bool, na_value=True)
     if wrong.all():
         raise InputError(

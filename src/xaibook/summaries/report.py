@@ -12,26 +12,27 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from xaibook.core.errors import InputError
+from xaibook.core.formatting import percent
 from xaibook.core.outputs import write_text
 from xaibook.core.progress import progress
 from xaibook.core.report import Report, Section
 from xaibook.core.report.sections import as_html, as_page
 from xaibook.core.table import Table
 from xaibook.core.text import listing
+from xaibook.summaries.fuzzy.faithfulness import Rewrite, check
+from xaibook.summaries.fuzzy.graph import save_gexf
 from xaibook.summaries.fuzzy.lattice import count_cells
+from xaibook.summaries.fuzzy.llm import reword
 from xaibook.summaries.fuzzy.membership import Categorical
+from xaibook.summaries.fuzzy.sentences import everywhere
 from xaibook.summaries.fuzzy.vocabulary import Vocabulary
-from xaibook.summaries.fuzzy.wording import inferred_vocabulary
 from xaibook.summaries.outcome import Outcome
 from xaibook.summaries.slices.analysis import Analysis
 from xaibook.summaries.slices.neighbours import neighbours
 from xaibook.summaries.summary import Dismissed, Finding
 from xaibook.summaries.views.cards import cards
-from xaibook.summaries.views.faithfulness import Rewrite, check
-from xaibook.summaries.views.graph import save_gexf
-from xaibook.summaries.views.llm import reword
 from xaibook.summaries.views.rows import rows_as_csv
-from xaibook.summaries.views.sentences import everywhere, percent
+from xaibook.summaries.views.wording import inferred_vocabulary
 
 if TYPE_CHECKING:
     from xaibook.summaries.widgets import StatementGraph
@@ -130,14 +131,14 @@ class Summary(Report):
 
     def paragraph(self) -> str:
         """The findings in one paragraph, merged by rule."""
-        analysis, statements = self._analysis, [own.conditions for own in self.statements]
+        analysis, statements = self._analysis, [finding.conditions for finding in self.statements]
         overall = analysis.sentence((), analysis.whole, against=False)
         if self.compare:
             places = everywhere(self._said(), statements) if statements and all(statements) else ""
             return f"{overall} It got worse {places or ('overall' if statements else 'nowhere')}."
         if not statements:
             return f"{overall} Nowhere is that more common than chance would allow."
-        rate, place = max((own.rate, place) for place, own in enumerate(self.statements))
+        rate, place = max((finding.rate, place) for place, finding in enumerate(self.statements))
         peak = f"where {analysis.where(analysis.found[place].conditions, False)}"
         return (
             f"{overall} That is more common {everywhere(self._said(), statements)}. "
@@ -220,12 +221,17 @@ class Summary(Report):
             reading += f" The new model is {self.score}, and the old one {self.compare}."
         yield Section(f"{reading} {analysis.sentence((), analysis.whole, against=False)}")
         lists = [("worse", analysis, self.statements), ("better", self._better, self.improvements)]
-        for change, own, findings in lists:
-            if own is not None and (self.compare or 0 < self.rate < 1):
+        for change, searched, findings in lists:
+            if searched is not None and (self.compare or 0 < self.rate < 1):
                 yield Section(self._count(len(findings), change))
-            if own is not None and findings:
-                texts = [(f.text, self._remark(own, f, n)) for n, f in enumerate(findings)]
-                yield own, texts, self._table, [*filter(None, [outcome.truth]), *outcome.failing]
+            if searched is not None and findings:
+                texts = [(f.text, self._remark(searched, f, n)) for n, f in enumerate(findings)]
+                yield (
+                    searched,
+                    texts,
+                    self._table,
+                    [*filter(None, [outcome.truth]), *outcome.failing],
+                )
         if self.dismissed:
             items = [
                 f"{one.text} {one.reason[0].upper()}{one.reason[1:]}." for one in self.dismissed
@@ -266,7 +272,7 @@ class Summary(Report):
         if self.group:
             seen = "" if self._group_was_named else ", as the data show"
             groupings = self._analysis.search.groupings
-            counts = [f"{len(own.sizes):,} groups by {own.column}" for own in groupings]
+            counts = [f"{len(entry.sizes):,} groups by {entry.column}" for entry in groupings]
             footing = (
                 f"The {noun} come in {listing(counts)}{seen}. The tests allow for that, so that a "
                 "few unlucky groups do not make a finding."
@@ -278,7 +284,7 @@ class Summary(Report):
             f"1 table in {odds:,} would give any finding. {footing}"
         )
         for reason in sorted(set(self.skipped.values())):
-            columns = [column for column, own in self.skipped.items() if own == reason]
+            columns = [column for column, entry in self.skipped.items() if entry == reason]
             texts.append(f"Left out as {reason}: {listing(columns)}.")
         if self.missing:
             counts = [f"{column} {count:,}" for column, count in self.missing.items()]

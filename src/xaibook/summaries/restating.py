@@ -51,17 +51,17 @@ def restating(
                 reasons[column] = "another score"
         # As many failures as successes, evenly through the table.
         rows = np.concatenate(
-            [_spread(np.flatnonzero(own), _SAMPLE // 2) for own in (failing, ~failing)]
+            [_spread(np.flatnonzero(candidate), _SAMPLE // 2) for candidate in (failing, ~failing)]
         )
         part, shared = table.take(rows), dict[str, float]()
         values = {
             c: _numbers(part, c, shared)
-            for c, own in columns.items()
-            if c not in reasons and not own.is_timed
+            for c, candidate in columns.items()
+            if c not in reasons and not candidate.is_timed
         }
         pairs = [(outcome.truth, score)] if outcome.truth else _pairs(values, failing[rows])
         if not outcome.truth and score in table:
-            named = {c: own for c, own in values.items() if {*tokens(c)} & _MEASURES}
+            named = {c: candidate for c, candidate in values.items() if {*tokens(c)} & _MEASURES}
             others = _following(named, [_numbers(part, score, shared)], _NEARLY)
             reasons |= dict.fromkeys(others, "another score")
             pairs = pairs or list(_named_pairs(values, failing[rows]))
@@ -90,7 +90,9 @@ def _decided(feature: Feature, whole: Part) -> float:
     """1 if a row's bin gives its outcome away, and 0 if it is no help at all."""
     support, failed = feature.sums(whole).T
     if isinstance(feature, Labels) and feature.size > 20:  # Only whether there is a label.
-        support, failed = (np.array([own[:-1].sum(), own[-1]]) for own in (support, failed))
+        support, failed = (
+            np.array([counts[:-1].sum(), counts[-1]]) for counts in (support, failed)
+        )
     total, failures = whole.counts
     errors = np.sort(np.minimum(failed, support - failed)) / min(failures, total - failures)
     # A sharp limit at each end may fall in the middle of a bin.
@@ -112,10 +114,10 @@ def _parts(
 ) -> bool:
     """Whether one cut of the values has nearly all the marked rows above it, and no others."""
     known = ~np.isnan(values)
-    own, others = values[known & marked], values[known & ~marked]
-    if min(len(own), len(others)) < 5 or known.mean() < 0.5:
+    inside, others = values[known & marked], values[known & ~marked]
+    if min(len(inside), len(others)) < 5 or known.mean() < 0.5:
         return False
-    above = np.quantile(own, slack, method="lower") > np.quantile(
+    above = np.quantile(inside, slack, method="lower") > np.quantile(
         others, 1 - slack, method="higher"
     )
     return bool(above) or (either_way and _parts(-values, marked))
@@ -147,12 +149,12 @@ def _following(
     values: Mapping[str, np.ndarray], measures: Sequence[np.ndarray], least: float
 ) -> Iterator[str]:
     """The columns that rise or fall with one of the measures, or say if it passes a limit."""
-    for column, own in values.items():
-        levels = _levels(own)
+    for column, candidate in values.items():
+        levels = _levels(candidate)
         if any(
-            _parts(measure + 0 * own, own == levels[1], either_way=True)
+            _parts(measure + 0 * candidate, candidate == levels[1], either_way=True)
             if len(levels) == 2
-            else _in_step(own, measure, least)
+            else _in_step(candidate, measure, least)
             for measure in measures
         ):
             yield column
@@ -161,8 +163,10 @@ def _following(
 def _in_step(first: np.ndarray, second: np.ndarray, least: float = 0.999) -> bool:
     """Whether one rises, or falls, whenever the other rises."""
     known = ~np.isnan(first + second)
-    ranks = [pd.Series(own[known]).rank() for own in (first, second)]
-    return bool(min(own.nunique() for own in ranks) > 1 and abs(np.corrcoef(ranks)[0, 1]) > least)
+    ranks = [pd.Series(ranked[known]).rank() for ranked in (first, second)]
+    return bool(
+        min(ranked.nunique() for ranked in ranks) > 1 and abs(np.corrcoef(ranks)[0, 1]) > least
+    )
 
 
 def _pairs(values: Mapping[str, np.ndarray], failing: np.ndarray) -> list[tuple[str, str]]:
@@ -173,7 +177,9 @@ def _pairs(values: Mapping[str, np.ndarray], failing: np.ndarray) -> list[tuple[
         return len(_levels(values[column])) > 2, bool(names & _PREDICTED), not names & _TRUE
 
     names = sorted(values, key=truth_first)
-    few = np.concatenate([_spread(np.flatnonzero(own), _SCREEN) for own in (failing, ~failing)])
+    few = np.concatenate(
+        [_spread(np.flatnonzero(candidate), _SCREEN) for candidate in (failing, ~failing)]
+    )
     screened, pairs = np.array([values[name][few] for name in names]), list[tuple[str, str]]()
     for place, truth in enumerate(names[:-1]):
         if any(truth == prediction for _, prediction in pairs):
@@ -197,7 +203,9 @@ def _named_pairs(
 ) -> Iterator[tuple[str, str]]:
     """Each predicted class and its truth. Under a loss, right answers may fail too."""
     for prediction in (c for c in values if {*tokens(c)} & {*_PREDICTIONS, "hat", "yhat"}):
-        agreeing = {c: own == values[prediction] for c, own in values.items() if c != prediction}
+        agreeing = {
+            c: candidate == values[prediction] for c, candidate in values.items() if c != prediction
+        }
         for truth in sorted(agreeing, key=lambda c: -agreeing[c].mean())[:1]:
             same = agreeing[truth]
             if 0.25 < same.mean() < 1 and failing[~same].mean() > max(0.8, failing[same].mean()):
@@ -226,12 +234,17 @@ def _echoes(
 ) -> Iterator[str]:
     """The columns that give away the predicted class: its other spellings, and probabilities."""
     classes = {" ".join(tokens(label)): label for label in labels.dropna().unique()}
-    for column, own in values.items():
-        names, distinct = tokens(column), len(_levels(own))
+    for column, candidate in values.items():
+        names, distinct = tokens(column), len(_levels(candidate))
         label = classes.get(" ".join(name for name in names if name not in {*_PREDICTED, "class"}))
-        renamed = len(set(zip(own, guess, strict=True))) == distinct == len(classes) < len(own) / 5
+        renamed = (
+            len(set(zip(candidate, guess, strict=True)))
+            == distinct
+            == len(classes)
+            < len(candidate) / 5
+        )
         named = labels.eq(label).to_numpy(bool, na_value=False) if label else None
-        chance = named is not None and _parts(own, named, slack=0.1)
-        decides = implied is not None and _parts(own, implied, either_way=True)
-        if renamed or chance or decides or {*names} & _PREDICTIONS or _in_step(own, guess):
+        chance = named is not None and _parts(candidate, named, slack=0.1)
+        decides = implied is not None and _parts(candidate, implied, either_way=True)
+        if renamed or chance or decides or {*names} & _PREDICTIONS or _in_step(candidate, guess):
             yield column

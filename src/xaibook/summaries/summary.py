@@ -19,8 +19,6 @@ class Finding:
         p_value: The chance of such a rate with no real effect, corrected for all that was tried.
         folded: How many other columns look bad only through this finding.
         same_rows: Conditions on other columns that pick out the same rows.
-        quantifier: The truest of few, some and many. ``truth``, ``focus``, ``simplicity``,
-            ``relevancy`` and ``value`` are the paper's measures for it, with every weight at 1.
         rows: Their places in the table, from 0, as for ``frame.iloc[finding.rows]``. Where a
             word fits in part, they are those that it fits at least by half.
     """
@@ -35,12 +33,6 @@ class Finding:
     p_value: float
     folded: int
     same_rows: list[dict[str, str]]
-    quantifier: str
-    truth: float
-    focus: float
-    simplicity: float
-    relevancy: float
-    value: float
     rows: np.ndarray = field(compare=False, repr=False)
 
 

@@ -7,7 +7,7 @@ import pytest
 from helpers.summaries import published
 from xaibook.subjects.drone.grid import VOCABULARY
 from xaibook.summaries import Vocabulary
-from xaibook.summaries.views.faithfulness import check
+from xaibook.summaries.fuzzy.faithfulness import check
 
 
 @pytest.mark.parametrize(("user", "table"), [("A", published.TABLE_3), ("B", published.TABLE_4)])

@@ -64,8 +64,9 @@ def subgroup(columns: pd.DataFrame, failing: np.ndarray, seen: np.ndarray) -> Fi
     data = data.astype(dict.fromkeys(data.select_dtypes("str"), object))
     selectors = ps.create_selectors(data[seen], nbins=10, ignore=["failing"])
     selectors += ps.create_numeric_selectors(data[seen], 10, False, ignore=["failing"])
-    for one in (selectors := list(dict.fromkeys(selectors))):  # The same search, but faster.
-        one.covers = partial(_remembered, one.covers(data), seen)
+    selectors = list(dict.fromkeys(selectors))
+    for selector in selectors:  # The same search, but faster.
+        selector.covers = partial(_remembered, selector.covers(data), seen)
     task = ps.SubgroupDiscoveryTask(
         data[seen],
         ps.BinaryTarget("failing", True),

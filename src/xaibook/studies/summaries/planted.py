@@ -39,8 +39,8 @@ def _columns(random: np.random.Generator, rows: int, unit: np.ndarray | None) ->
 
     def normal() -> np.ndarray:
         shared = 0 if unit is None else random.choice([0, 0.5, 1], p=[0.4, 0.3, 0.3])
-        own: np.ndarray = (1 - shared) ** 0.5 * random.normal(size=rows)
-        return own if unit is None else own + shared**0.5 * random.normal(size=rows)[unit]
+        of_rows: np.ndarray = (1 - shared) ** 0.5 * random.normal(size=rows)
+        return of_rows if unit is None else of_rows + shared**0.5 * random.normal(size=rows)[unit]
 
     def labels(names: list[str] | np.ndarray, evenness: float) -> np.ndarray:
         shares = random.dirichlet(np.full(len(names), evenness)).cumsum()[:-1]

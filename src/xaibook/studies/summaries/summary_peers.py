@@ -18,11 +18,11 @@ KINDS = ("clear", "faint", "none")
 
 def draw(kind: str, number: int, seed: int) -> tuple[Planted, str]:
     """One of a kind's tables, and its shape. About a quarter have groups; with no effect, half."""
-    own = seed + 10**5 * KINDS.index(kind) + number
+    table_seed = seed + 10**5 * KINDS.index(kind) + number
     if kind == "none":
-        return planted_table(own, grouped=number % 2 == 1), "none"
+        return planted_table(table_seed, grouped=number % 2 == 1), "none"
     shape, turn = SHAPES[number % len(SHAPES)], number // len(SHAPES)
-    return planted_table(own, shape, turn % 4 == 3, kind), shape
+    return planted_table(table_seed, shape, turn % 4 == 3, kind), shape
 
 
 def recovers(method: str, planted: Planted) -> bool:

@@ -18,7 +18,7 @@ from xaibook.summaries.coco.matching import Matches, corners, match
 from xaibook.summaries.coco.names import images_not_run, with_true_classes, with_true_images
 from xaibook.summaries.compute import Options, summarize_outcome
 from xaibook.summaries.fuzzy.discretize import tokens
-from xaibook.summaries.intake import VocabularyLike, as_vocabulary, named, score_words
+from xaibook.summaries.fuzzy.intake import VocabularyLike, as_vocabulary, named, score_words
 from xaibook.summaries.outcome import Outcome, from_score
 from xaibook.summaries.report import Summary
 

@@ -51,20 +51,21 @@ def match(
     crowds = np.array([bool(box.iscrowd) for box in annotations], bool)
     ignored = crowds | np.array([bool(box.ignore) for box in annotations], bool)
     matches = Matches(np.full(count, -1), np.zeros(count), np.zeros(len(detections), bool))
-    for own, rivals in places.values():
+    for objects, rivals in places.values():
         rivals = sorted(rivals, key=lambda number: -detections[number].score)[:MAX_DETECTIONS]
         matches.counted[rivals] = True
-        if not (own and rivals):
+        if not (objects and rivals):
             continue
-        own.reverse()  # Of equal overlaps, pycocotools takes the last.
-        fits, free = box_iou(found[rivals], true[own]), ~ignored[own]
+        objects.reverse()  # Of equal overlaps, pycocotools takes the last.
+        fits, free = box_iou(found[rivals], true[objects]), ~ignored[objects]
         on_ignored = (
-            _covered(found[rivals], true[own], fits, crowds[own])[:, ignored[own]] >= MIN_IOU
+            _covered(found[rivals], true[objects], fits, crowds[objects])[:, ignored[objects]]
+            >= MIN_IOU
         )
         for place in np.flatnonzero((fits >= MIN_IOU).any(axis=1) | on_ignored.any(axis=1)):
             best = (fits[place] * free).argmax()
             if free[best] and fits[place, best] >= MIN_IOU:
-                matches.detection[own[best]], matches.iou[own[best]] = (
+                matches.detection[objects[best]], matches.iou[objects[best]] = (
                     rivals[place],
                     fits[place, best],
                 )

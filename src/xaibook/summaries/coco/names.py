@@ -21,10 +21,14 @@ def _spellings(file_name: str) -> list[str]:
 
 def _by_file_name(images: Iterable[Image]) -> Callable[[str], str | None]:
     """From any spelling of an image's file to its id, if no other image shares that spelling."""
-    pairs = {(own, image.id) for image in images for own in _spellings(image.file_name or "")}
-    counts = Counter(own for own, _ in pairs)
-    ids = {own: id for own, id in pairs if own and counts[own] == 1}
-    return lambda name: next((ids[own] for own in _spellings(name) if own in ids), None)
+    pairs = {
+        (spelling, image.id) for image in images for spelling in _spellings(image.file_name or "")
+    }
+    counts = Counter(spelling for spelling, _ in pairs)
+    ids = {spelling: id for spelling, id in pairs if spelling and counts[spelling] == 1}
+    return lambda name: next(
+        (ids[spelling] for spelling in _spellings(name) if spelling in ids), None
+    )
 
 
 def _with(boxes: Iterable[Detection], field: str, ids: Iterable[str]) -> list[Detection]:
@@ -38,8 +42,8 @@ def with_true_classes(
     truth: Truth, results: Results, path: Path, notes: list[str]
 ) -> list[Detection]:
     """The detections, with their classes matched by name if the results give any that fit."""
-    boxes, own = results.annotations, {item.id: item.name for item in results.categories}
-    names = [box.category_name or own.get(box.category_id) for box in boxes]
+    boxes, listed_names = results.annotations, {item.id: item.name for item in results.categories}
+    names = [box.category_name or listed_names.get(box.category_id) for box in boxes]
     known = {plain_name(item.name): item.id for item in truth.categories}
     exact = {item.name: item.id for item in truth.categories}
     ids = {name: exact.get(name) or known.get(plain_name(name)) for name in set(names) if name}
@@ -73,8 +77,8 @@ def with_true_images(
     that finds more objects is taken.
     """
     find, known = _by_file_name(truth.images), {image.id for image in truth.images}
-    own = {image.id: image.file_name for image in results.images}
-    names = [box.file_name or own.get(box.image_id) for box in boxes]
+    listed_names = {image.id: image.file_name for image in results.images}
+    names = [box.file_name or listed_names.get(box.image_id) for box in boxes]
     by_name: Mapping[str | None, str | None] = {name: find(name) for name in set(names) if name}
     if any(by_name.values()):
         if lost := next((name for name, id in by_name.items() if id is None), None):

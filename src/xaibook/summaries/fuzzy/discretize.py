@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from xaibook.core.formatting import round_to_spread
 from xaibook.summaries.fuzzy.membership import Attribute, Categorical, Corners, Numeric
 
 MAX_CATEGORIES = 100
@@ -121,10 +122,6 @@ def stand_ins(numbers: np.ndarray, whole: bool) -> tuple[float, ...]:
     return (float(negative[0]),) if alone and len(np.unique(numbers)) > 12 else ()
 
 
-def _rounded(value: float, width: float) -> float:
-    return round(float(value), 1 - int(np.floor(np.log10(width))))
-
-
 def _thirds(numbers: np.ndarray) -> list[Corners]:
     """Three words that share the rows as evenly as ties allow, and blend over a tenth of them."""
     distinct, counts = np.unique(numbers, return_counts=True)
@@ -138,7 +135,7 @@ def _thirds(numbers: np.ndarray) -> list[Corners]:
         ends += (
             [start, end]
             if len(distinct) <= 20
-            else [_rounded(x, end - start) for x in (start, end)]
+            else [round_to_spread(x, end - start, figures=2) for x in (start, end)]
         )
     a, b, c, d = map(float, np.maximum.accumulate(ends))
     return [(-_INF, -_INF, a, b), (a, b, c, d), (c, d, _INF, _INF)]

@@ -18,9 +18,10 @@ _MAX_WORDS_TIMES_ROWS = 25 * 10**7
 
 def count_cells(sizes: Sequence[int], depth: int | None = None) -> int:
     """How many cells have at most ``depth`` conditions, given each column's number of words."""
-    exactly = [1] + [0] * min(len(sizes), len(sizes) if depth is None else depth)
+    longest = len(sizes) if depth is None else min(depth, len(sizes))
+    exactly = [1] + [0] * longest  # The cells with exactly 0, 1, 2… conditions, so far.
     for size in sizes:
-        exactly[1:] = [own + size * fewer for fewer, own in pairwise(exactly)]
+        exactly[1:] = [count + size * shorter for shorter, count in pairwise(exactly)]
     return sum(exactly)
 
 
@@ -39,7 +40,8 @@ def require_feasible(sizes: Sequence[int], depth: int | None, rows: int) -> None
         )
     limit = _limit(rows)
     for tried in range(1, min(depth or len(sizes), len(sizes)) + 1):
-        if (count := count_cells(sizes, tried)) > limit:
+        count = count_cells(sizes, tried)
+        if count > limit:
             raise InputError(
                 f"Too many statements: {len(sizes)} columns alone make {count:,} with up to "
                 f"{tried} conditions, and the limit for {rows:,} rows is {limit:,}. "
@@ -56,7 +58,8 @@ def all_cells(sizes: Sequence[int], depth: int | None = None) -> np.ndarray:
         starts = next_column[levels[-1][:, place - 1]] if place else np.zeros(1, int)
         counts = sum(sizes) - starts
         longer = levels[-1].repeat(counts, axis=0)
-        longer[:, place] = np.arange(len(longer)) - (counts.cumsum() - sum(sizes)).repeat(counts)
+        offsets = counts.cumsum() - sum(sizes)  # A child's place, less its new word.
+        longer[:, place] = np.arange(len(longer)) - offsets.repeat(counts)
         levels.append(longer)
     return np.concatenate(levels)
 

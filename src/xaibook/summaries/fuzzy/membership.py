@@ -1,12 +1,13 @@
 """Words for a column's values, each with the degree to which it fits a value."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-import numba
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
+
+from xaibook.core.formatting import round_to_spread
+from xaibook.core.jit import njit
 
 Corners = tuple[float, float, float, float]
 
@@ -25,10 +26,14 @@ def trapezoid(values: ArrayLike, corners: Corners, period: float | None = None) 
 
 
 def _wrapped(x: np.ndarray, start: float, period: float | None) -> np.ndarray:
-    return start + (np.where(np.isfinite(x), x, np.nan) - start) % period if period else x
+    """Values on a circle, moved into the one turn that begins at ``start``."""
+    if not period:
+        return x
+    finite = np.where(np.isfinite(x), x, np.nan)
+    return start + (finite - start) % period
 
 
-@numba.njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def _fill(degrees: np.ndarray, x: np.ndarray, corners: np.ndarray) -> None:
     """:func:`trapezoid`, in one pass over a long column."""
     a, b, c, d = corners
@@ -51,16 +56,16 @@ class Numeric:
     def known(self, values: ArrayLike) -> np.ndarray:
         """The values, with NaN for each one that is missing."""
         numbers = np.asarray(values, float)
-        return (
-            np.where(np.isin(numbers, self.missing), np.nan, numbers) if self.missing else numbers
-        )
+        if not self.missing:
+            return numbers
+        return np.where(np.isin(numbers, self.missing), np.nan, numbers)
 
     def memberships(self, values: ArrayLike) -> np.ndarray:
         """A row for each word and a column for each value."""
         x = self.known(values)
         degrees = np.empty((len(self.words), len(x)), np.float32)
-        for own, corners in zip(degrees, self.words.values(), strict=True):
-            _fill(own, _wrapped(x, corners[0], self.period), np.array(corners, float))
+        for of_word, corners in zip(degrees, self.words.values(), strict=True):
+            _fill(of_word, _wrapped(x, corners[0], self.period), np.array(corners, float))
         return degrees
 
     def meaning(self, word: str) -> str:
@@ -77,13 +82,14 @@ class Numeric:
             return f"{high}{unit} or less" if c == d else f"under about {high}{unit}"
         if np.isinf(end):
             return f"{low}{unit} or more" if a == b else f"over about {low}{unit}"
-        return f"{'' if (a, c) == (b, d) else 'about '}{low} to {high}{unit}"
+        is_crisp = a == b and c == d
+        return f"{low} to {high}{unit}" if is_crisp else f"about {low} to {high}{unit}"
 
 
 def _figure(value: float, blur: float) -> str:
     """A number, to no more digits than a boundary that is ``blur`` wide deserves."""
     if 0 < blur < np.inf:
-        value = round(value, -int(np.floor(np.log10(blur / 4))))
+        value = round_to_spread(value, blur / 4)
     return f"{value + 0.0:,.10g}"
 
 
@@ -94,16 +100,24 @@ class Categorical:
     name: str
     words: Mapping[str, tuple[str, ...]]
 
-    def memberships(self, labels: pd.Series) -> np.ndarray:
-        """A row for each word. A label that is not listed as spelt matches in any letter case."""
-        codes, spellings = pd.factorize(labels)
-        listed = {label for own in self.words.values() for label in own}
-        rows = []
-        for own in self.words.values():
-            folded = {label.casefold() for label in own}
-            fits = [s in own if s in listed else s.casefold() in folded for s in spellings]
-            rows.append(np.array([*fits, False], "f4")[codes])
-        return np.array(rows)
+    def memberships(self, labels: Iterable[object]) -> np.ndarray:
+        """A row for each word. A label that is not listed as spelt matches in any letter case.
+
+        Whatever is not a text is missing, and fits no word.
+        """
+        places: dict[str | None, int] = {}
+        texts = (label if isinstance(label, str) else None for label in np.asarray(labels, object))
+        codes = np.fromiter((places.setdefault(text, len(places)) for text in texts), int)
+        listed = {label for members in self.words.values() for label in members}
+        fits = np.zeros((len(self.words), len(places)), np.float32)
+        for of_word, members in zip(fits, self.words.values(), strict=True):
+            in_any_case = {label.casefold() for label in members}
+            for label, place in places.items():
+                if label in listed:
+                    of_word[place] = label in members
+                elif label is not None:
+                    of_word[place] = label.casefold() in in_any_case
+        return fits[:, codes]
 
     def meaning(self, word: str) -> str:
         """The labels that a word gathers, if it is more than a label itself."""

@@ -15,17 +15,17 @@ from xaibook.core.report import Report, Section, records
 from xaibook.core.table import TableLike, as_table
 from xaibook.core.text import printable
 from xaibook.summaries.fuzzy import measures
+from xaibook.summaries.fuzzy.faithfulness import Rewrite, check
+from xaibook.summaries.fuzzy.graph import save_gexf, with_ancestors
+from xaibook.summaries.fuzzy.intake import Rows, VocabularyLike, read_rows
 from xaibook.summaries.fuzzy.lattice import all_cells, key
+from xaibook.summaries.fuzzy.llm import reword
 from xaibook.summaries.fuzzy.measures import QUANTIFIERS
+from xaibook.summaries.fuzzy.sentences import everywhere, where
 from xaibook.summaries.fuzzy.sigma_count import sigma_counts
-from xaibook.summaries.intake import Rows, VocabularyLike, read_rows
-from xaibook.summaries.views.faithfulness import Rewrite, check
-from xaibook.summaries.views.graph import save_gexf, with_ancestors
-from xaibook.summaries.views.llm import reword
-from xaibook.summaries.views.sentences import everywhere, where
 
 if TYPE_CHECKING:
-    from xaibook.summaries.widgets import Ranker
+    from xaibook.summaries.fuzzy.ranker import Ranker
 
 Weights = Mapping[str, float]
 
@@ -77,11 +77,12 @@ def _weights(kind: str, words: Sequence[str], given: Weights | str | None) -> np
     """A weight for each word. One word by itself means that only it is relevant."""
     if isinstance(given, str):
         given = dict.fromkeys(words, 0.0) | {given: 1.0}
-    for word in given or {}:
+    given = given or {}
+    for word in given:
         if word not in words:
             raise unknown(kind, word, words)
-    require_within(0, 1, **(given or {}))
-    return np.array([(given or {}).get(word, 1.0) for word in words])
+    require_within(0, 1, **given)
+    return np.array([given.get(word, 1.0) for word in words])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -137,35 +138,21 @@ class Protoforms(Report):
             top: How many to return, or None for all.
         """
         require_within(0, 1000, focus_weight=focus_weight, simplicity_weight=simplicity_weight)
-        rows, outcomes = self._rows, list(self._rows.score.words)
-        for column in (relevancy := relevancy or {}):
-            if column not in rows.vocabulary.columns:
-                raise unknown("column", column, rows.vocabulary.columns)
-        of_words = [
-            _weights(f"word of {column} called", list(attribute.words), relevancy.get(column))
-            for column, attribute in rows.vocabulary.columns.items()
-        ]
-        relevant = np.minimum(
-            np.minimum.outer(
-                _weights("quantifier", list(QUANTIFIERS), quantifier),
-                _weights("word of the score called", outcomes, qualifier),
-            )[..., None],
-            np.concatenate([*of_words, [1]])[self._cells].min(axis=1),
-        )
+        relevant = self._relevancy(quantifier, qualifier, relevancy or {})
         values = measures.value(
             relevant, self._truth, self._focus, self._simplicity, focus_weight, simplicity_weight
         )
+        # As in the paper: q is the quantifier, r the qualifier, and p the summarizer.
         q, r, p = np.nonzero(relevant)
         keys = (-self._simplicity[p], -self._support[p].round(3), -values[q, r, p].round(6))
-        q, r, p = (axis[np.lexsort(keys)[:top]] for axis in (q, r, p))
-        conditions = [rows.conditions(cell) for cell in self._cells[p].tolist()]
-        words = [(list(QUANTIFIERS)[i], outcomes[j]) for i, j in zip(q, r, strict=True)]
+        best = np.lexsort(keys)[:top]
+        q, r, p = q[best], r[best], p[best]
+        quantifiers = np.take(list(QUANTIFIERS), q).tolist()
+        qualifiers = np.take(list(self._rows.score.words), r).tolist()
+        conditions = [self._rows.conditions(cell) for cell in self._cells[p].tolist()]
         return pd.DataFrame(
             {
-                "text": [
-                    self._sentence(*pair, f"where {where(rows.vocabulary, own)}" if own else "")
-                    for pair, own in zip(words, conditions, strict=True)
-                ],
+                "text": list(map(self._statement, quantifiers, qualifiers, conditions)),
                 "value": values[q, r, p],
                 "relevancy": relevant[q, r, p],
                 "truth": self._truth[q, r, p],
@@ -173,12 +160,39 @@ class Protoforms(Report):
                 "simplicity": self._simplicity[p],
                 "support": self._support[p],
                 "rate": self._ratio[r, p],
-                "quantifier": [quantifier for quantifier, _ in words],
-                "qualifier": [qualifier for _, qualifier in words],
+                "quantifier": quantifiers,
+                "qualifier": qualifiers,
                 "conditions": conditions,
             },
             pd.RangeIndex(1, len(p) + 1, name="rank"),
         )
+
+    def _relevancy(
+        self,
+        quantifier: Weights | str | None,
+        qualifier: Weights | str | None,
+        by_column: Mapping[str, Weights | str],
+    ) -> np.ndarray:
+        """Each statement's least weight, by its quantifier, qualifier and cell."""
+        columns = self._rows.vocabulary.columns
+        for column in by_column:
+            if column not in columns:
+                raise unknown("column", column, columns)
+        of_words = [
+            _weights(f"word of {column} called", list(attribute.words), by_column.get(column))
+            for column, attribute in columns.items()
+        ]
+        of_padding = [1]
+        of_cells = np.concatenate([*of_words, of_padding])[self._cells].min(axis=1)
+        of_quantifiers = _weights("quantifier", list(QUANTIFIERS), quantifier)
+        outcomes = list(self._rows.score.words)
+        of_qualifiers = _weights("word of the score called", outcomes, qualifier)
+        least: np.ndarray = np.minimum.outer(of_quantifiers, of_qualifiers)
+        return np.asarray(np.minimum.outer(least, of_cells))
+
+    def _statement(self, quantifier: str, qualifier: str, conditions: Mapping[str, str]) -> str:
+        places = f"where {where(self._rows.vocabulary, conditions)}" if conditions else ""
+        return self._sentence(quantifier, qualifier, places)
 
     def _sentence(self, quantifier: str, qualifier: str, places: str) -> str:
         subject = f"{quantifier.capitalize()} {self._noun} have {qualifier} {self._rows.score.name}"
@@ -197,7 +211,8 @@ class Protoforms(Report):
 
     def check(self, ranked: pd.DataFrame, text: str) -> Rewrite:
         """Hold any text against rows from :meth:`rank`."""
-        statements, outcomes = ranked["conditions"].tolist(), ranked["qualifier"].tolist()
+        statements = ranked["conditions"].tolist()
+        outcomes = ranked["qualifier"].tolist()
         return check(text, "\n".join(ranked["text"]), statements, outcomes, self._rows.vocabulary)
 
     def rewrite(self, ranked: pd.DataFrame, model: str) -> Rewrite:
@@ -211,17 +226,18 @@ class Protoforms(Report):
             raise InputError(
                 "A graph is of one quantifier and one qualifier. Rank for one of each."
             )
-        [(quantifier, qualifier)], rows = pairs, self._rows
+        [(quantifier, qualifier)] = pairs
+        rows = self._rows
         values = {
             tuple(map(rows.words.index, conditions.items())): value
             for conditions, value in zip(ranked["conditions"], ranked["value"], strict=True)
         }
         cells = with_ancestors(values, len(self._cells))
         places = {key(cell): place for place, cell in enumerate(self._cells.tolist())}
-        q, r = list(QUANTIFIERS).index(quantifier), list(rows.score.words).index(qualifier)
+        q = list(QUANTIFIERS).index(quantifier)
+        r = list(rows.score.words).index(qualifier)
         p = [places[cell] for cell in cells]
-        texts = (where(rows.vocabulary, rows.conditions(cell)) for cell in cells)
-        labels = (self._sentence(quantifier, qualifier, t and f"where {t}") for t in texts)
+        labels = (self._statement(quantifier, qualifier, rows.conditions(cell)) for cell in cells)
         numbers: dict[str, Any] = {
             "value": [values.get(cell, 0) for cell in cells],
             "truth": self._truth[q, r, p],
@@ -233,7 +249,7 @@ class Protoforms(Report):
 
     def widget(self, **readers: Mapping[str, Any]) -> "Ranker":
         """Sliders that rank anew. Each keyword is a button, with arguments for :meth:`rank`."""
-        from xaibook.summaries.widgets import Ranker
+        from xaibook.summaries.fuzzy.ranker import Ranker
 
         for reader in readers.values():
             self.rank(**{**reader, "top": 0})  # Refuses a misspelt word.

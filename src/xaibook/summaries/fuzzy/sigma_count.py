@@ -15,6 +15,9 @@ from numba.extending import intrinsic
 
 from xaibook.summaries.fuzzy.lattice import all_cells, child_offsets, count_cells
 
+_OUTCOMES_AT_ONCE = 3
+"""With the support, they fill one of the processor's vectors of four numbers."""
+
 
 def sigma_counts(
     memberships: np.ndarray,
@@ -28,13 +31,19 @@ def sigma_counts(
     The cells are ``all_cells(sizes, depth)``.
     """
     cells = all_cells(sizes, depth)
-    offsets, columns = child_offsets(cells, sizes), np.repeat(np.arange(len(sizes)), sizes)
-    stems = count_cells(sizes, cells.shape[1] - 2) if cells.shape[1] > 1 else 0
-    padded = np.zeros((-(-len(outcomes) // 3), 3, outcomes.shape[1]), np.float32)
-    padded.reshape(-1, outcomes.shape[1])[: len(outcomes)] = outcomes
+    offsets = child_offsets(cells, sizes)
+    columns = np.repeat(np.arange(len(sizes)), sizes)
+    longest = cells.shape[1]
+    stems = count_cells(sizes, longest - 2) if longest > 1 else 0
     memberships = np.ascontiguousarray(memberships, np.float32)
-    sums = [_sums(memberships, three, columns, offsets, stems).T for three in padded]
-    return sums[0][0], np.concatenate([own[1:] for own in sums])[: len(outcomes)]
+    overlaps = []
+    for first in range(0, len(outcomes), _OUTCOMES_AT_ONCE):
+        batch = outcomes[first : first + _OUTCOMES_AT_ONCE]
+        padded = np.zeros((_OUTCOMES_AT_ONCE, outcomes.shape[1]), np.float32)
+        padded[: len(batch)] = batch
+        support, *overlap = _sums(memberships, padded, columns, offsets, stems).T
+        overlaps += overlap[: len(batch)]
+    return support, np.array(overlaps)
 
 
 def plain_sigma_counts(
@@ -48,7 +57,7 @@ def plain_sigma_counts(
     for cell in all_cells(sizes, depth):
         degrees = memberships[cell[cell >= 0]].min(axis=0, initial=1).astype(float)
         support.append(degrees.sum())
-        both.append([np.minimum(degrees, r).sum() for r in outcomes])
+        both.append([np.minimum(degrees, outcome).sum() for outcome in outcomes])
     return np.array(support), np.array(both).T
 
 
@@ -99,16 +108,20 @@ def _sums(
             fitting[words] = place
             words += memberships[place, row] > 0
         stem_count, twig_count = (1, 0) if stems else (0, 1)  # The empty cell.
-        column, earlier_stems, earlier_twigs = -1, 0, 0
+        column = -1
+        earlier_stems = earlier_twigs = 0  # Those that lack this word's column.
         for word in fitting[:words]:
             fit = np.float64(memberships[word, row])
             if columns[word] != column:
-                column, earlier_stems, earlier_twigs = columns[word], stem_count, twig_count
+                column = columns[word]
+                earlier_stems, earlier_twigs = stem_count, twig_count
             for twig in range(earlier_twigs):
-                cell, degree = twig_offsets[twig] + word, min(twig_degrees[twig], fit)
+                cell = twig_offsets[twig] + word
+                degree = min(twig_degrees[twig], fit)
                 _add(sums, cell, degree, four)
             for stem in range(earlier_stems):
-                cell, degree = stem_offsets[stem] + word, min(stem_degrees[stem], fit)
+                cell = stem_offsets[stem] + word
+                degree = min(stem_degrees[stem], fit)
                 _add(sums, cell, degree, four)
                 if cell < stems:
                     stem_offsets[stem_count], stem_degrees[stem_count] = offsets[cell], degree

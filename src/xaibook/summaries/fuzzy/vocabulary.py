@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -60,30 +60,28 @@ class Vocabulary:
         parts = _Node(file, root).fields("format", "score", "columns")
         if "format" in parts and parts["format"].number() > FORMAT:
             raise parts["format"].error("this format is newer than your xaibook. Upgrade it.")
-        columns, score = (
-            {name: _attribute(name, node) for name, node in parts[part].entries().items()}
-            if part in parts
-            else {}
-            for part in ("columns", "score")
-        )
+        columns = _attributes(parts.get("columns"))
+        score = _attributes(parts.get("score"))
         if not columns:
             raise InputError(f"{file} lists nothing under `columns`.")
         return cls(columns, score)
 
 
-def _entry(attribute: Attribute) -> dict[str, Any]:
-    def tidy(numbers: Sequence[float]) -> list[float]:
-        return [int(x) if float(x).is_integer() and abs(x) < 1e15 else float(x) for x in numbers]
+def _tidy(number: float) -> float:
+    """A whole number is written without its ".0"."""
+    return int(number) if float(number).is_integer() and abs(number) < 1e15 else float(number)
 
+
+def _entry(attribute: Attribute) -> dict[str, Any]:
     if isinstance(attribute, Categorical):
         groups = {word: list(labels) for word, labels in attribute.words.items()}
         return {"name": attribute.name, "categories": groups}
     entry = {
         "name": attribute.name,
         "unit": attribute.unit,
-        "period": attribute.period and tidy([attribute.period])[0],
-        "missing": tidy(attribute.missing),
-        "words": {word: tidy(corners) for word, corners in attribute.words.items()},
+        "period": _tidy(attribute.period or 0),
+        "missing": list(map(_tidy, attribute.missing)),
+        "words": {word: list(map(_tidy, corners)) for word, corners in attribute.words.items()},
     }
     return {key: value for key, value in entry.items() if value}
 
@@ -133,27 +131,35 @@ class _Node:
         return fields
 
 
+def _attributes(part: _Node | None) -> dict[str, Attribute]:
+    entries = part.entries() if part else {}
+    return {column: _attribute(column, node) for column, node in entries.items()}
+
+
 def _attribute(column: str, node: _Node) -> Attribute:
     fields = node.fields("name", "unit", "period", "missing", "words", "categories")
     kinds = [fields[kind].entries() for kind in ("words", "categories") if kind in fields]
     if len(kinds) != 1 or not kinds[0]:
         raise node.error(f"{column} needs either `words`, for numbers, or `categories`.")
-    name = ("name" in fields and fields["name"].text()) or column.replace("_", " ")
+    [words] = kinds
+    name = fields["name"].text() if "name" in fields else ""
+    name = name or column.replace("_", " ")
     if "categories" in fields:
         if extra := fields.keys() - {"name", "categories"}:
             raise node.error(f"{column} has `categories`, which take no `{min(extra)}`.")
-        words = {w: tuple(item.text() or w for item in v.items()) for w, v in kinds[0].items()}
-        return Categorical(name, words)
+        return Categorical(name, {word: _labels(word, listed) for word, listed in words.items()})
     period = fields["period"].number() if "period" in fields else None
     if period is not None and not 0 < period < math.inf:
         raise fields["period"].error("a period must be above 0, such as 360.")
-    return Numeric(
-        name,
-        {word: _corners(word, value, period) for word, value in kinds[0].items()},
-        fields["unit"].text() if "unit" in fields else "",
-        period,
-        tuple(item.number() for item in fields["missing"].items()) if "missing" in fields else (),
-    )
+    corners = {word: _corners(word, listed, period) for word, listed in words.items()}
+    unit = fields["unit"].text() if "unit" in fields else ""
+    missing = fields["missing"].items() if "missing" in fields else []
+    return Numeric(name, corners, unit, period, tuple(item.number() for item in missing))
+
+
+def _labels(word: str, node: _Node) -> tuple[str, ...]:
+    """A word that lists nothing stands for itself."""
+    return tuple(item.text() or word for item in node.items())
 
 
 def _corners(word: str, node: _Node, period: float | None) -> Corners:

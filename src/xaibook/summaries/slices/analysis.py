@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from xaibook.core.formatting import percent
 from xaibook.core.text import listing, printable
-from xaibook.summaries.fuzzy import measures
 from xaibook.summaries.slices.conditions import (
     Condition,
     Region,
@@ -24,7 +24,6 @@ from xaibook.summaries.slices.features import Aim, Labels, Part
 from xaibook.summaries.slices.search import Found, Search
 from xaibook.summaries.slices.significance import rate_interval, z_score
 from xaibook.summaries.summary import Dismissed, Finding
-from xaibook.summaries.views.sentences import percent
 
 _SAME = 0.97
 """Two slices pick out the same rows if they share more than this part of them."""
@@ -52,11 +51,13 @@ class Analysis:
 
     @cached_property
     def _order(self) -> dict[str, int]:
-        return {own.column: place for place, own in enumerate(self.search.features)}
+        return {candidate.column: place for place, candidate in enumerate(self.search.features)}
 
     def ordered(self, conditions: Slice) -> Slice:
         """In the order of the table's columns."""
-        return tuple(sorted(conditions, key=lambda own: self._order.get(own.feature.column, -1)))
+        return tuple(
+            sorted(conditions, key=lambda condition: self._order.get(condition.feature.column, -1))
+        )
 
     def words(self, conditions: Slice) -> dict[str, str]:
         """The words for each column."""
@@ -96,19 +97,12 @@ class Analysis:
     def _finding(self, found: Found, folded: int) -> Finding:
         part = narrowed(self.whole, found.conditions)
         groupings = self.search.groupings_for(found.conditions)
-        (support, failed), (rows, failures) = part.counts, self.whole.counts
-        truths = measures.truth(np.minimum(part.weights, part.outcomes).sum() / support)
-        simplicity = 1 - len(found.conditions) / max(len(self._order), len(found.conditions), 1)
-        focus = truths.max() * support / rows
+        support, failed = part.counts
+        failures = self.whole.counts[1]
         numbers: dict[str, Any] = {
             "rate": part.rate,
             "share": failed / max(failures, 1e-9),
             "old_rate": self.old_rate(part),
-            "truth": truths.max(),
-            "focus": focus,
-            "simplicity": simplicity,
-            "relevancy": 1,
-            "value": measures.value(1, truths.max(), focus, simplicity),
         }
         numbers = {name: x if x is None else round(float(x), 6) for name, x in numbers.items()}
         return Finding(
@@ -119,7 +113,6 @@ class Analysis:
             p_value=float(f"{math.exp(-found.surplus):.3g}"),
             folded=folded,
             same_rows=[self.words(twin) for twin in self.twins(found.conditions)],
-            quantifier=list(measures.QUANTIFIERS)[truths.argmax()],
             rows=self.places[part.rows[part.weights >= 0.5]],
             **numbers,
         )
@@ -136,9 +129,9 @@ class Analysis:
 
     def _swapped(self, conditions: Slice) -> Iterator[Slice]:
         taken = {feature.column for feature, _ in conditions}
-        for place, (own, bins) in enumerate(conditions):
+        for place, (replaced, bins) in enumerate(conditions):
             others = narrowed(self.whole, without(conditions, place))
-            others = replace(others, outcomes=own.degrees(bins, others.rows).astype(float))
+            others = replace(others, outcomes=replaced.degrees(bins, others.rows).astype(float))
             for feature in (
                 feature for feature in self.search.features if feature.column not in taken
             ):
@@ -189,9 +182,11 @@ class Analysis:
         slices += [twin for conditions in slices for twin in self.twins(conditions)]
         used = {feature.column for conditions in slices for feature, _ in conditions}
         used |= {groups.column for groups in self.search.groupings}
-        firsts = {own.column: own for own in reversed(search.features)}
+        firsts = {candidate.column: candidate for candidate in reversed(search.features)}
         features = [
-            own for own in search.features if firsts[own.column] is own and own.column not in used
+            candidate
+            for candidate in search.features
+            if firsts[candidate.column] is candidate and candidate.column not in used
         ]
         suspects = []
         for _, conditions in search.extensions(region, (), features)[:30]:

@@ -78,7 +78,9 @@ def needed(whole: Part, conditions: Slice) -> Slice:
     """Without a condition that the others imply."""
     support = narrowed(whole, conditions).counts[0]
     shorter = (without(conditions, place) for place in range(len(conditions)))
-    return next((own for own in shorter if narrowed(whole, own).counts[0] == support), conditions)
+    return next(
+        (fewer for fewer in shorter if narrowed(whole, fewer).counts[0] == support), conditions
+    )
 
 
 def rounded(region: Region, conditions: Slice, gain: Callable[[float, float], float]) -> Slice:
@@ -94,7 +96,7 @@ def rounded(region: Region, conditions: Slice, gain: Callable[[float, float], fl
                 inner = (tries[:, place] > 0) & (tries[:, place] < last)
                 tries = tries[inner & (np.diff(tries) > 0).all(axis=1)]
                 counts = (sums[tries[:, 1::2]] - sums[tries[:, ::2]]).sum(axis=1)
-                gains = np.array([gain(*own) for own in counts])
+                gains = np.array([gain(*tried) for tried in counts])
                 [now] = np.flatnonzero(tries[:, place] == limits[place])
                 alike = np.abs(counts[:, 0] - counts[now, 0]) <= 0.1 * counts[now, 0]
                 fit = alike & (gains >= gains[now] - _ROUNDING)

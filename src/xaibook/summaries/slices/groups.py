@@ -88,42 +88,69 @@ def find_groups(
 
     Speakers and the sentences that each of them reads are crossed.
     """
-    effects = {own.column: own.design_effect(outcomes) for own in candidates}
-    worth = [own for own in candidates if effects[own.column] > 1.1 or len(outcomes) < _LARGE]
-    examined = sorted(worth, key=lambda own: -round(effects[own.column], 6))[:_EXAMINED]
-    examined.sort(key=lambda own: (-len(own.sizes), own.unlike_an_id, candidates.index(own)))
+    effects = {grouping.column: grouping.design_effect(outcomes) for grouping in candidates}
+    worth = [
+        grouping
+        for grouping in candidates
+        if effects[grouping.column] > 1.1 or len(outcomes) < _LARGE
+    ]
+    examined = sorted(worth, key=lambda grouping: -round(effects[grouping.column], 6))[:_EXAMINED]
+    examined.sort(
+        key=lambda grouping: (
+            -len(grouping.sizes),
+            grouping.unlike_an_id,
+            candidates.index(grouping),
+        )
+    )
     columns = {feature.column: feature for feature in reversed(features)}
     found: dict[Groups, float] = {}
-    for own in examined:
-        count, effect, aliases = len(own.sizes), effects[own.column], _aliases(own, candidates)
-        finer = [other for other in found if other.lies_within(own)]
-        if any(len(f.sizes) < 1.3 * count and f.unlike_an_id <= own.unlike_an_id for f in finer):
+    for grouping in examined:
+        count, effect, aliases = (
+            len(grouping.sizes),
+            effects[grouping.column],
+            _aliases(grouping, candidates),
+        )
+        finer = [other for other in found if other.lies_within(grouping)]
+        if any(
+            len(f.sizes) < 1.3 * count and f.unlike_an_id <= grouping.unlike_an_id for f in finer
+        ):
             continue
         others = [feature.codes for column, feature in columns.items() if column not in aliases]
-        likeness = [own.own_likeness(codes) for codes in others]
+        likeness = [grouping.own_likeness(codes) for codes in others]
         most = max(likeness, default=0)
         firm = most > _FIXED
         # Patients may be numbered ward by ward, so that the ward looks like a trend.
-        if not firm and (own.kind == "label" or own.own_likeness(outcomes, sigmas=2) > 0):
-            firm = own.kind != "number" and any(own.likeness(codes) > _FIXED for codes in others)
+        if not firm and (grouping.kind == "label" or grouping.own_likeness(outcomes, sigmas=2) > 0):
+            firm = grouping.kind != "number" and any(
+                grouping.likeness(codes) > _FIXED for codes in others
+            )
         # Clips gather images, and have something of their own. Ages only gather patients.
-        if finer and not firm and (own.kind != "label" or effect < 1.5 * effects[finer[0].column]):
+        if (
+            finer
+            and not firm
+            and (grouping.kind != "label" or effect < 1.5 * effects[finer[0].column])
+        ):
             continue
         alike = count >= _SOME_GROUPS and most > 0.1 and effect > 1.2
-        alike = alike and (own.kind == "label" or own.own_likeness(outcomes) > 0)
-        uneven = count >= _MANY_GROUPS and own.own_likeness(outcomes, spared=0.1) > 0
-        if firm or (own.kind != "number" and (alike or uneven)):
-            found[replace(own, firm=firm)] = effect * (0.05 + sum(likeness))
+        alike = alike and (grouping.kind == "label" or grouping.own_likeness(outcomes) > 0)
+        uneven = count >= _MANY_GROUPS and grouping.own_likeness(outcomes, spared=0.1) > 0
+        if firm or (grouping.kind != "number" and (alike or uneven)):
+            found[replace(grouping, firm=firm)] = effect * (0.05 + sum(likeness))
     ranked = sorted(
-        found, key=lambda own: (len(own.sizes) < _MANY_GROUPS, not own.firm, -found[own])
+        found,
+        key=lambda grouping: (
+            len(grouping.sizes) < _MANY_GROUPS,
+            not grouping.firm,
+            -found[grouping],
+        ),
     )
     crossed = (
-        own
-        for own in ranked[1:]
-        if own.firm
-        and len(own.sizes) >= _MANY_GROUPS
-        and effects[own.column] > 1.2
-        and not (own.lies_within(ranked[0]) or ranked[0].lies_within(own))
+        grouping
+        for grouping in ranked[1:]
+        if grouping.firm
+        and len(grouping.sizes) >= _MANY_GROUPS
+        and effects[grouping.column] > 1.2
+        and not (grouping.lies_within(ranked[0]) or ranked[0].lies_within(grouping))
     )
     return [*ranked[:1], *islice(crossed, 1)]
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xaibook.summaries.fuzzy.graph import Cell, with_ancestors
 from xaibook.summaries.fuzzy.lattice import parents
 from xaibook.summaries.slices.analysis import Analysis
 from xaibook.summaries.slices.conditions import Condition, Region, narrowed
-from xaibook.summaries.views.graph import Cell, with_ancestors
 
 _NODES, _NODES_TIMES_ROWS, _COLUMNS = 1000, 2 * 10**7, 8
 
@@ -31,14 +31,20 @@ def _conditions(analysis: Analysis) -> list[Condition]:
     search, slices = analysis.search, [found.conditions for found in analysis.found]
     slices += [conditions for conditions, _ in analysis.suspects[:3]]
     chosen = [condition for conditions in slices for condition in conditions]
-    worst = [own[0] for _, own in search.extensions(Region(search.whole), (), search.features)]
-    first = {own.feature.column: own for own in reversed([*chosen, *worst])}
-    for column in list(dict.fromkeys(own.feature.column for own in [*chosen, *worst]))[:_COLUMNS]:
+    worst = [
+        chosen_part[0]
+        for _, chosen_part in search.extensions(Region(search.whole), (), search.features)
+    ]
+    first = {chosen_part.feature.column: chosen_part for chosen_part in reversed([*chosen, *worst])}
+    for column in list(
+        dict.fromkeys(chosen_part.feature.column for chosen_part in [*chosen, *worst])
+    )[:_COLUMNS]:
         feature, bins = first[column]
-        own = bins if first[column] in chosen else ()
+        chosen_part = bins if first[column] in chosen else ()
         count = 4 if feature.size > 8 else feature.size
         chosen += [
-            Condition(feature, b) for b in feature.pieces(feature.sums(analysis.whole), own, count)
+            Condition(feature, b)
+            for b in feature.pieces(feature.sums(analysis.whole), chosen_part, count)
         ]
     return list(analysis.ordered(tuple(dict.fromkeys(chosen))))
 
@@ -72,12 +78,14 @@ def neighbours(analysis: Analysis) -> Neighbours:
             if condition.feature.column not in columns and len(counts) < limit:
                 add(tuple(sorted((*cell, place))))
         if not waiting:
-            waiting = sorted(counts.keys() - seen, key=lambda own: (len(own), -counts[own][1], own))
+            waiting = sorted(
+                counts.keys() - seen, key=lambda entry: (len(entry), -counts[entry][1], entry)
+            )
             seen.update(waiting)
     cells = sorted(counts, key=lambda cell: (len(cell), cell))
     reasons = [
         "" if cell in ranks or not cell else analysis.why_not(tuple(conditions[p] for p in cell))
         for cell in cells
     ]
-    support, rates = (list(own) for own in zip(*(counts[cell] for cell in cells), strict=True))
+    support, rates = (list(entry) for entry in zip(*(counts[cell] for cell in cells), strict=True))
     return Neighbours(conditions, cells, support, rates, [ranks.get(c, 0) for c in cells], reasons)

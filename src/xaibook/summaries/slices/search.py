@@ -49,8 +49,10 @@ class Search(Judge):
         scales = dict.fromkeys(self.features, 1.0)
         for groups in self.groupings:
             excess = groups.design_effect(self.outcomes) - 1
-            for own in self.features:
-                scales[own] = min(scales[own], 1 / (1 + excess * groups.likeness(own.codes)))
+            for feature in self.features:
+                scales[feature] = min(
+                    scales[feature], 1 / (1 + excess * groups.likeness(feature.codes))
+                )
         return scales
 
     def extensions(
@@ -58,7 +60,7 @@ class Search(Judge):
     ) -> list[Scored]:
         """For each feature, the score gained by adding its worst condition, and that slice."""
         part, found = region.part(conditions), []
-        gain, taken = self.gain(region, *part.counts), {own.column for own, _ in conditions}
+        gain, taken = self.gain(region, *part.counts), {used.column for used, _ in conditions}
         for feature in features if len(part.rows) else ():
             if feature.column not in taken:
                 scale = self._scales.get(feature, 1.0)
@@ -90,7 +92,9 @@ class Search(Judge):
             best: dict[frozenset[Feature], Scored] = {}
             for score, child in longer:
                 best.setdefault(frozenset(feature for feature, _ in child), (score, child))
-            beam = [(score, self._refitted(region, own)) for score, own in [*best.values()][:_BEAM]]
+            beam = [
+                (score, self._refitted(region, child)) for score, child in [*best.values()][:_BEAM]
+            ]
             yield from (conditions for _, conditions in beam)
 
     def _passing(self, region: Region, slices: Iterable[Slice]) -> Iterator[Found]:
@@ -149,8 +153,10 @@ class Search(Judge):
         ]
         slices = [conditions for _, conditions in plain.extensions(region, (), features)]
         for one in plain._passing(region, slices[:_SEEDS]):
-            [(feature, own)], part = one.conditions, region.part(one.conditions)
-            conditions = bins | {feature: tuple(at for at in own if at in bins.get(feature, own))}
+            [(feature, narrower)], part = one.conditions, region.part(one.conditions)
+            conditions = bins | {
+                feature: tuple(at for at in narrower if at in bins.get(feature, narrower))
+            }
             child = tuple(Condition(*pair) for pair in conditions.items())
             _, surplus = self.weigh(Region(self.whole), child, self.groupings_for(child))
             worse = (

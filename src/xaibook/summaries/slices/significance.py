@@ -43,8 +43,8 @@ def intraclass(sizes: np.ndarray, sums: np.ndarray, squares: float) -> float:
 
 
 def _by_group(groups: np.ndarray, part: Part, *values: np.ndarray, count: int = 0) -> np.ndarray:
-    own = groups.take(part.rows)
-    return np.array([np.bincount(own, column, count) for column in values])
+    of_rows = groups.take(part.rows)
+    return np.array([np.bincount(of_rows, column, count) for column in values])
 
 
 def _sandwich(shares: np.ndarray, information: np.ndarray) -> float:
@@ -66,7 +66,7 @@ def grouped_z(inside: Part, whole: Part, groups: np.ndarray) -> tuple[float, flo
     sizes, failures = _by_group(groups, whole, whole.weights, whole.failing)
     support, failed = _by_group(groups, inside, inside.weights, inside.failing, count=len(sizes))
     sizes, failures, support, failed = (
-        own[sizes > 0] for own in (sizes, failures, support, failed)
+        sums[sizes > 0] for sums in (sizes, failures, support, failed)
     )
     (total, all_failures), (count, hits), rate = whole.counts, inside.counts, whole.rate
     if (plain := z_score(count, hits, total, all_failures)) == 0 or len(sizes) == 1:
@@ -74,7 +74,9 @@ def grouped_z(inside: Part, whole: Part, groups: np.ndarray) -> tuple[float, flo
     squares = whole.failing @ whole.outcomes
     alike = min(intraclass(sizes, failures, squares), 0.99)
     weights = sizes * (1 - alike) / (1 + (sizes - 1).clip(0) * alike)
-    x, y = (own / sizes - np.average(own / sizes, weights=weights) for own in (support, failures))
+    x, y = (
+        sums / sizes - np.average(sums / sizes, weights=weights) for sums in (support, failures)
+    )
     shares = failed - support * failures / sizes + weights * x * y
     within = support - support**2 / sizes
     information = within + weights * x**2

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from xaibook.core.formatting import percent
 from xaibook.core.table import Table
 from xaibook.core.text import printable
 from xaibook.summaries.slices.analysis import Analysis
 from xaibook.summaries.slices.conditions import Slice, narrowed, without
-from xaibook.summaries.views.sentences import percent
 
 _EXAMPLES, _COLUMNS, _LETTERS = 4, 8, 40
 Bar = tuple[str, float, float, bool]

@@ -19,17 +19,17 @@ def rows_as_csv(parts: Sequence[tuple[str, Table, Analysis]]) -> str:
     """
     frames = []
     for prefix, table, analysis in parts:
-        own = [
+        added = [
             _free(name, table) for name in ("finding", str(table.source.places.names[0]), "fails")
         ]
-        frames.append(pd.DataFrame(columns=[*own, *table]))
+        frames.append(pd.DataFrame(columns=[*added, *table]))
         for rank, found in enumerate(analysis.found, start=1):
             part = narrowed(analysis.whole, found.conditions)
             if len(rows := part.rows[part.weights >= 0.5]):
                 taken = table.take(analysis.places[rows])
                 fails = np.where(analysis.failing[rows] >= 0.5, "yes", "no")
                 lead = f"{prefix}{rank}", list(map(str, taken.source.places)), fails
-                columns = dict(zip(own, lead, strict=True)) | {c: taken[c].texts() for c in taken}
+                columns = dict(zip(added, lead, strict=True)) | {c: taken[c].texts() for c in taken}
                 frames.append(pd.DataFrame(columns, dtype=object))
     whole = pd.concat(frames).replace(_FORMULA, "'", regex=True)
     whole.columns = pd.Series(whole.columns, dtype=object).replace(_FORMULA, "'", regex=True)

@@ -1,6 +1,5 @@
-"""The widgets of chapter 5."""
+"""The statement graph."""
 
 from xaibook.summaries.widgets.graph import StatementGraph
-from xaibook.summaries.widgets.ranker import Ranker
 
-__all__ = ["Ranker", "StatementGraph"]
+__all__ = ["StatementGraph"]

@@ -11,20 +11,16 @@ Clause = dict[str, list[str]]
 """For each column, the words of which any one will do."""
 
 
-def percent(share: float) -> str:
-    """A share in whole per cent, but never rounded to none or all."""
-    digits = next((d for d in range(6) if 0 < round(100 * share, d) < 100), 0)
-    return f"{share:.{digits}%}"
-
-
 def where(vocabulary: Vocabulary, conditions: Conditions | Clause, meanings: bool = False) -> str:
     """Such as "distance is far (over about 90 m) and weather is fog or rain"."""
     parts = []
     for column, words in conditions.items():
         attribute = {**vocabulary.score, **vocabulary.columns}[column]
-        chosen = [w for w in attribute.words if w in ([words] if isinstance(words, str) else words)]
+        wanted = [words] if isinstance(words, str) else words
+        chosen = [word for word in attribute.words if word in wanted]
+        part = f"{attribute.name} is {listing(chosen, 'or')}"
         meaning = attribute.meaning(chosen[0]) if meanings and len(chosen) == 1 else ""
-        parts.append(f"{attribute.name} is {listing(chosen, 'or')}{meaning and f' ({meaning})'}")
+        parts.append(f"{part} ({meaning})" if meaning else part)
     return printable(listing(parts))
 
 
@@ -33,23 +29,31 @@ def merge(statements: Iterable[Conditions]) -> list[Clause]:
 
     A statement that only narrows another is dropped. Two that differ in one column become one.
     """
-    distinct = [dict(items) for items in dict.fromkeys(tuple(s.items()) for s in statements)]
+    distinct = [
+        dict(items) for items in dict.fromkeys(tuple(statement.items()) for statement in statements)
+    ]
     clauses = [
         {column: [word] for column, word in statement.items()}
         for statement in distinct
         if not any(other.items() < statement.items() for other in distinct)
     ]
-    while True:
-        for first, second in combinations(clauses, 2):
-            differing = [c for c in first if set(first[c]) != set(second.get(c, ()))]
-            if first.keys() == second.keys() and len(differing) == 1:
-                first[differing[0]] = list(
-                    dict.fromkeys(first[differing[0]] + second[differing[0]])
-                )
-                clauses.remove(second)
-                break
-        else:
-            return clauses
+    while _join_two(clauses):
+        pass
+    return clauses
+
+
+def _join_two(clauses: list[Clause]) -> bool:
+    """Make one clause of the first two that differ in just one column. False if none do."""
+    for first, second in combinations(clauses, 2):
+        if first.keys() != second.keys():
+            continue
+        differing = [column for column in first if set(first[column]) != set(second[column])]
+        if len(differing) == 1:
+            [column] = differing
+            first[column] = list(dict.fromkeys(first[column] + second[column]))
+            clauses.remove(second)
+            return True
+    return False
 
 
 def everywhere(vocabulary: Vocabulary, statements: Iterable[Conditions]) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 
 from xaibook.core.table import Table
 from xaibook.summaries.fuzzy.discretize import Unusable
+from xaibook.summaries.fuzzy.intake import words_and_values
 from xaibook.summaries.fuzzy.membership import Attribute, Categorical, Numeric
 from xaibook.summaries.fuzzy.vocabulary import Vocabulary
-from xaibook.summaries.intake import words_and_values
 from xaibook.summaries.slices.analysis import Analysis
 from xaibook.summaries.slices.conditions import Condition
 from xaibook.summaries.slices.features import Labels, Ranges
@@ -24,15 +24,17 @@ def inferred_vocabulary(
     The format has no words for dates or for missing values.
     """
     columns: dict[str, Attribute] = {}
-    for column, name in {own.column: own.name for own in analysis.search.features}.items():
+    for column, name in {entry.column: entry.name for entry in analysis.search.features}.items():
         with suppress(Unusable):
             columns[column] = replace(words_and_values(table[column], None)[0], name=name)
-    dated = {own.column for own in analysis.search.features if own.is_timed}
+    dated = {entry.column for entry in analysis.search.features if entry.is_timed}
     for found in analysis.found:
         for condition in found.conditions:
             column = condition.feature.column
             columns[column] = _with_word(columns.get(column), condition)
-    return Vocabulary({c: own for c, own in columns.items() if own.words and c not in dated}, score)
+    return Vocabulary(
+        {c: entry for c, entry in columns.items() if entry.words and c not in dated}, score
+    )
 
 
 def _with_word(attribute: Attribute | None, condition: Condition) -> Attribute:

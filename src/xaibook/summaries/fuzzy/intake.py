@@ -145,7 +145,9 @@ def _columns(
         except Unusable as reason:
             skipped[column] = str(reason)
         if len(columns) % _CHECK_EVERY == _CHECK_EVERY - 1:  # Refuse a vast table early.
-            require_feasible([len(own.words) for own, _ in columns.values()], depth, len(table))
+            require_feasible(
+                [len(attribute.words) for attribute, _ in columns.values()], depth, len(table)
+            )
     names = Counter(attribute.name for attribute, _ in columns.values())
     for column, (attribute, values) in columns.items():
         if names[attribute.name] > 1 and column not in given:  # As size_px and size_m would be.

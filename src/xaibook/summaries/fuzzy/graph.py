@@ -18,9 +18,10 @@ def with_ancestors(cells: Iterable[Cell], limit: int) -> list[Cell]:
             break
         waiting = [cell]
         while waiting:
-            if (next_up := waiting.pop()) not in kept:
-                kept.add(next_up)
-                waiting += parents(next_up)
+            ancestor = waiting.pop()
+            if ancestor not in kept:
+                kept.add(ancestor)
+                waiting += parents(ancestor)
     return sorted(kept, key=lambda cell: (len(cell), cell))
 
 

@@ -9,11 +9,18 @@ import traitlets
 
 from xaibook.core.errors import InputError
 from xaibook.core.widget import Widget, module
+from xaibook.summaries.fuzzy.intake import Rows
 from xaibook.summaries.fuzzy.lattice import key
 from xaibook.summaries.fuzzy.measures import QUANTIFIERS
-from xaibook.summaries.intake import Rows
 
 _MAX_CELLS = 20_000
+
+
+def _weight(word: str, wish: Mapping[str, float] | str | None) -> float:
+    """A wish is the one word that matters, or some weights. A weight that is not given is 1."""
+    if isinstance(wish, str):
+        return float(word == wish)
+    return float((wish or {}).get(word, 1))
 
 
 class Ranker(Widget):
@@ -49,8 +56,8 @@ class Ranker(Widget):
             given = [reader.get("quantifier"), reader.get("qualifier")]
             given += [(reader.get("relevancy") or {}).get(column) for column in columns]
             weights = [
-                float(word == own if isinstance(own, str) else (own or {}).get(word, 1))
-                for own, (_, words) in zip(given, families, strict=True)
+                _weight(word, wish)
+                for wish, (_, words) in zip(given, families, strict=True)
                 for word in words
             ]
             others = {name: reader.get(name, 1) for name in ("focus_weight", "simplicity_weight")}
