@@ -9,14 +9,16 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from xaibook.core.jit import njit
 from xaibook.subjects.arena import scene
 
 ZENITH, HORIZON, HAZE = (92, 128, 184), (206, 230, 242), (108, 103, 99)
 GRASS = (74, 158, 66)
 PLATFORM_X, PLATFORM_Z, PLATFORM_LID = (30, 62, 190), (22, 46, 150), (48, 90, 235)
 COIN_FACE, COIN_RIM = (250, 200, 40), (205, 150, 20)
+
+_TINY = 1e-30  # Spares a ray that is square to the coin's face a division by zero.
 
 
 @njit(cache=True)
@@ -43,7 +45,10 @@ def _within_oval(u: float, du: float, v: float, dv: float) -> tuple[float, float
     """The depths at which a ray enters and leaves the coin's outline, seen face on."""
     u, du = u / scene.COIN_HALF_WIDTH, du / scene.COIN_HALF_WIDTH
     v, dv = v / scene.COIN_HALF_HEIGHT, dv / scene.COIN_HALF_HEIGHT
-    a, b, c = du * du + dv * dv + 1e-30, u * du + v * dv, u * u + v * v - 1
+    # The outline is now the unit circle, which the ray meets where a t² + 2 b t + c = 0.
+    a = du * du + dv * dv + _TINY
+    b = u * du + v * dv
+    c = u * u + v * v - 1
     if b * b < a * c:
         return math.inf, -math.inf
     root = math.sqrt(b * b - a * c)
@@ -56,18 +61,17 @@ def _paint(pixels: np.ndarray, row: int, column: int, colour: Any) -> None:
 
 
 @njit(cache=True)
-def _draw(s: Any, backdrop: np.ndarray, pixels: np.ndarray, mask: np.ndarray) -> None:
+def _draw(state: Any, backdrop: np.ndarray, pixels: np.ndarray, mask: np.ndarray) -> None:
     height, width = mask.shape
     slopes = (height - 1 - 2 * np.arange(height)) / height  # 90 degrees from top to bottom
-    sin, cos = math.sin(s.yaw), math.cos(s.yaw)
-    x, y, z = (
-        s.x + scene.CAMERA_AHEAD * sin,
-        s.y + scene.CAMERA_HEIGHT,
-        s.z + scene.CAMERA_AHEAD * cos,
-    )
+    sin, cos = math.sin(state.yaw), math.cos(state.yaw)
+    x = state.x + scene.CAMERA_AHEAD * sin
+    y = state.y + scene.CAMERA_HEIGHT
+    z = state.z + scene.CAMERA_AHEAD * cos
     aside = (2 * np.arange(width) + 1 - width) / height
     dx, dz = sin + aside * cos, cos - aside * sin
 
+    # The floor and the backdrop.
     near, far = np.empty(width), np.empty(width)
     for j in range(width):
         near[j], far[j], _ = _cross(x, z, dx[j], dz[j], scene.FLOOR_HALF, scene.FLOOR_HALF)
@@ -82,8 +86,9 @@ def _draw(s: Any, backdrop: np.ndarray, pixels: np.ndarray, mask: np.ndarray) ->
                 _paint(pixels, i, j, behind)
                 mask[i, j] = scene.SKY
 
-    x, z = x - s.platform_x, z - s.platform_z
-    sin, cos = math.sin(s.coin_yaw), math.cos(s.coin_yaw)
+    # The platform and the coin, measured from their axis.
+    x, z = x - state.platform_x, z - state.platform_z
+    sin, cos = math.sin(state.coin_yaw), math.cos(state.coin_yaw)
     u, w = x * cos - z * sin, x * sin + z * cos  # Along the coin's face, and through it.
     for j in range(width):
         box_in, box_out, x_side = _cross(
@@ -124,5 +129,5 @@ def render(states: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.
     """Camera frames, uint8 (N, H, W, 3), and each pixel's class, uint8 (N, H, W)."""
     pixels = np.empty((len(states), height, width, 3), np.uint8)
     masks = np.empty((len(states), height, width), np.uint8)
-    _draw_all(states, backdrop(height), pixels, masks)
+    _draw_all(states.view(scene.RECORD), backdrop(height), pixels, masks)
     return pixels, masks

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from xaibook.subjects.arena.camera import render
 from xaibook.subjects.arena.scene import TICKS_PER_DECISION, Outcome, decisions_in
 from xaibook.subjects.arena.simulator import Arena
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PIXELS_AT_ONCE = 2**18  # Few enough to stay in the processor's cache.
 _ENDINGS = ("collected", "strayed", "timed_out")
@@ -48,7 +51,10 @@ def sample(logits: Sequence[np.ndarray], random: np.random.Generator | None) -> 
 def _turns(agent: Agent, arena: Arena, sampled: bool) -> Iterator[np.ndarray]:
     """Play until every episode has ended. Before each decision, yield the arenas still running."""
     actions = np.zeros((len(arena), 3), int)
-    while len(running := np.flatnonzero(arena.states["outcome"] == Outcome.RUNNING)):
+    while True:
+        running = np.flatnonzero(arena.states["outcome"] == Outcome.RUNNING)
+        if len(running) == 0:
+            return
         yield running
         logits = agent.decide(arena.states[running])
         actions[running] = sample(logits, arena.random if sampled else None)
@@ -57,12 +63,14 @@ def _turns(agent: Agent, arena: Arena, sampled: bool) -> Iterator[np.ndarray]:
 
 def play(
     agent: Agent, episodes: int, seed: int, sampled: bool = True, limit: int | None = None
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Play each episode to its end, and give its ``outcome`` and its number of ``decisions``.
 
     The seed alone decides how the episodes start, so agents can be compared on the same ones.
     With a ``limit`` on decisions, an episode may be left running.
     """
+    import pandas as pd
+
     arena = Arena(episodes, seed)
     for decisions, _ in enumerate(_turns(agent, arena, sampled)):
         if decisions == limit:
@@ -76,8 +84,9 @@ def visit(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The state at each decision of some episodes, one episode after another, and its episode."""
     arena = Arena(episodes, seed)
-    turns = [(arena.states[i], i) for i in islice(_turns(agent, arena, sampled), limit)]
-    states, episode = map(np.concatenate, zip(*turns, strict=True))
+    turns = islice(_turns(agent, arena, sampled), limit)
+    seen = [(arena.states[running], running) for running in turns]
+    states, episode = map(np.concatenate, zip(*seen, strict=True))
     order = episode.argsort(kind="stable")
     return states[order], episode[order]
 
@@ -96,7 +105,9 @@ class Trajectory:
 
 def record_trajectory(agent: Agent, frames: int, seed: int, every_tick: bool = True) -> Trajectory:
     """Follow one agent with sampled actions: at every tick, as the paper does, or each decision."""
-    arena, episode, rows = Arena(1, seed), 0, []
+    arena = Arena(1, seed)
+    episode = 0
+    rows = []
     for _ in range(frames):
         if arena.states["tick"][0] % TICKS_PER_DECISION == 0:
             actions = sample(agent.decide(arena.states), arena.random)
@@ -111,8 +122,10 @@ def record_trajectory(agent: Agent, frames: int, seed: int, every_tick: bool = T
 
 def score(
     agent: Agent, episodes: int, seed: int, ways: Sequence[str] = ("sampled", "argmax")
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """How the same episodes end with sampled actions, and with the likeliest: a row for each."""
+    import pandas as pd
+
     rows = []
     for actions in ways:
         played = play(agent, episodes, seed, sampled=actions == "sampled")

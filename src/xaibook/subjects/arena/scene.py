@@ -58,6 +58,8 @@ STATE = np.dtype(
     [(name, "f8") for name in _NUMBERS] + [("tick", "i8"), ("grounded", "i8"), ("outcome", "i8")]
 )
 """All there is to know about one arena. ``y`` is the height of the agent's feet."""
+RECORD = np.dtype((np.record, STATE))
+"""A view of states in which ``state.x`` works in plain Python, as it does under numba."""
 
 
 def decisions_in(ticks: np.ndarray) -> np.ndarray:

@@ -46,7 +46,9 @@ class Arena:
         """Start new episodes, in every arena or in those that ``which`` selects."""
         fresh = np.zeros_like(self.states[which])
         yaw, bearing, coin_yaw = self.random.uniform(0, 2 * np.pi, (len(fresh), 3)).T
-        fresh["yaw"], fresh["coin_yaw"], fresh["grounded"] = yaw, coin_yaw, 1
+        fresh["yaw"] = yaw
+        fresh["coin_yaw"] = coin_yaw
+        fresh["grounded"] = 1
         fresh["platform_x"] = scene.PLATFORM_DISTANCE * np.sin(bearing)
         fresh["platform_z"] = scene.PLATFORM_DISTANCE * np.cos(bearing)
         self.states[which] = fresh
@@ -65,15 +67,18 @@ class Arena:
                 f"Actions must be whole numbers of shape ({len(self)}, 3): a move from 0 to 2, "
                 "a turn from 0 to 2 and a jump of 0 or 1."
             )
-        running, before = self.states["outcome"] == Outcome.RUNNING, self.distance()
+        running = self.states["outcome"] == Outcome.RUNNING
+        before = self.distance()
         advance(self.states, np.ascontiguousarray(chosen, np.int64), ticks)
         outcomes = self.states["outcome"].copy()
-        return running * _PRIZES[outcomes] + self.shaping * (before - self.distance()), outcomes
+        prizes = np.where(running, _PRIZES[outcomes], 0.0)
+        return prizes + self.shaping * (before - self.distance()), outcomes
 
     def distance(self) -> np.ndarray:
         """From each agent to its coin, on the floor plan."""
-        s = self.states
-        distance: np.ndarray = np.hypot(s["x"] - s["platform_x"], s["z"] - s["platform_z"])
+        across = self.states["x"] - self.states["platform_x"]
+        along = self.states["z"] - self.states["platform_z"]
+        distance: np.ndarray = np.hypot(across, along)
         return distance
 
     def camera(self, size: Size) -> np.ndarray:
