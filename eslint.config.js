@@ -4,7 +4,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 // `core/widget/__init__.py` puts the shared files before each widget's own, so their names are in scope.
-const SHARED = ["src/xaibook/core/widget/controls.js"];
+const SHARED = ["src/xaibook/core/widget/controls.js", "src/xaibook/core/widget/tree.js"];
 const declaredIn = (path) => [
   ...readFileSync(path, "utf8").matchAll(/^(?:function|const) (\w+)/gm),
 ];

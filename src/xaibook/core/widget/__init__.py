@@ -20,9 +20,19 @@ def _source(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
-def module(path: Path) -> str:
-    """A widget's code, for its ``_esm``: the shared controls, then its own file."""
-    return _source("controls.js") + path.read_text(encoding="utf-8")
+def module(path: Path, *shared: str) -> str:
+    """A widget's code, for its ``_esm``: the controls, any ``shared`` parts, then its own file.
+
+    A shared part, such as ``"tree"``, is a script and a style sheet in this folder.
+    """
+    scripts = [_source(f"{name}.js") for name in ("controls", *shared)]
+    return "".join(scripts) + path.read_text(encoding="utf-8")
+
+
+def style(path: Path, *shared: str) -> str:
+    """A widget's style sheet, for its ``_css``, put together as :func:`module` does its code."""
+    sheets = [_source(f"{name}.css") for name in ("widget", *shared)]
+    return "".join(sheets) + path.read_text(encoding="utf-8")
 
 
 def _script_json(value: Any) -> str:
