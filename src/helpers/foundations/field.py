@@ -28,6 +28,8 @@ _GLOBAL = [
     ("Distillation into a tree", ["Ch. 1: rules for an agent"]),
     ("Subgroup discovery", ["Ch. 5: where a detector fails"]),
 ]
+_LINES = {0: [0], 1: [-17, 24], 2: [-28, 0, 28]}
+"""By a cell's number of chapters: how far below its middle the methods and each chapter stand."""
 
 
 def _column(title: str, cells: list[tuple[str, list[str]]]) -> Diagram:
@@ -38,11 +40,10 @@ def _column(title: str, cells: list[tuple[str, list[str]]]) -> Diagram:
         y = 46 + 97 * row
         panel.box(66, y, name, question, width=130, height=90)
         panel.frame(248, y, 222, 90)
-        top = y - 14 * len(ours) - 3 * (len(ours) == 1)
-        panel.label(248, top, known, width=200)
-        for place, paper in enumerate(ours, 1):
-            at = y + 24 if len(ours) == 1 else top + 28 * place
-            panel.box(248, at, paper, width=204, height=24, colour=ORANGE)
+        top, *below = _LINES[len(ours)]
+        panel.label(248, y + top, known, width=200)
+        for offset, paper in zip(below, ours, strict=True):
+            panel.box(248, y + offset, paper, width=204, height=24, colour=ORANGE)
     return panel
 
 
@@ -78,7 +79,8 @@ def two_judges() -> Diagram:
 
 def tree_diagram(tree: Any, names: Sequence[str]) -> Diagram:
     """A small scikit-learn tree, with its leaves spread evenly from left to right."""
-    nodes, leaves = tree.tree_, tree.get_n_leaves()
+    nodes = tree.tree_
+    leaves = tree.get_n_leaves()
     alt = f"A decision tree with {leaves} leaves, which asks about {' and '.join(names)}."
     panel = Diagram(34 + 62 * tree.get_depth(), alt=alt)
     places = iter(360 * (np.arange(leaves) + 0.5) / leaves)
@@ -88,7 +90,8 @@ def tree_diagram(tree: Any, names: Sequence[str]) -> Diagram:
             answer = nodes.value[node].argmax()
             colour = GREY if answer else BLUE
             return panel.box(next(places), y, tree.classes_[answer], width=66, colour=colour)
-        yes, no = (draw(side[node], y + 62) for side in (nodes.children_left, nodes.children_right))
+        yes = draw(nodes.children_left[node], y + 62)
+        no = draw(nodes.children_right[node], y + 62)
         question = f"{names[nodes.feature[node]]} ≤ {nodes.threshold[node]:.0f}?"
         box = panel.box((yes.x + no.x) / 2, y, question, colour=ORANGE)
         for child, word, side in [(yes, "yes", -1), (no, "no", 1)]:

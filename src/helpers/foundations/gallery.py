@@ -1,5 +1,6 @@
 """The pictures of the third page: planted objects, attribution maps and their scores."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -69,7 +70,9 @@ def looks() -> Diagram:
         title="The four objects",
     )
     for column, name in enumerate(OBJECTS):
-        x = 84 + 72 * column + 18 * (name == "triangle")
+        x = 84 + 72 * column
+        if name == "triangle":  # It is no cue, so it stands apart.
+            x += 18
         panel.label(x, 8, name.capitalize())
         for look in (A, B):
             _framed(panel, x, 52 + 72 * look, pixels(specimen(name, look)), 64)
@@ -91,10 +94,11 @@ def examples(scenes: Scenes) -> Diagram:
 
 def sheet(picture: torch.Tensor, maps: Mapping[str, np.ndarray], title: str, alt: str) -> Diagram:
     """A picture and some maps of it, three to a row."""
-    views = {"The picture": pixels(picture)} | {name: heat(one) for name, one in maps.items()}
-    panel = Diagram(132 * -(-len(views) // 3), alt=alt, title=title)
+    views = {"The picture": pixels(picture)} | {name: heat(maps[name]) for name in maps}
+    panel = Diagram(132 * math.ceil(len(views) / 3), alt=alt, title=title)
     for place, (name, rgb) in enumerate(views.items()):
-        x, top = 60 + 120 * (place % 3), 132 * (place // 3)
+        row, column = divmod(place, 3)
+        x, top = 60 + 120 * column, 132 * row
         panel.label(x, top + 8, name, size=12)
         _framed(panel, x, top + 71, rgb, 104)
     return panel
@@ -125,9 +129,11 @@ def fading_in() -> Diagram:
         alt="From the reference to the input, the slope along a rises from 4 to 6, with a mean of "
         "5. The slope along b rises from 0 to 2, with a mean of 1.",
     )
-    floor, unit = 134, 18
+    floor = 134
+    unit = 18
     for left, name, first, last, colour in [(26, "a", 4, 6, ORANGE), (214, "b", 0, 2, BLUE)]:
-        right, middle = left + 120, (first + last) // 2
+        right = left + 120
+        middle = (first + last) // 2
         tops = [(left, floor - unit * first), (right, floor - unit * last)]
         panel.line([(left, floor), *tops, (right, floor), (left, floor)], colour=colour, fill=True)
         panel.line([(x, floor - unit * middle) for x in (left, right)], dashed=True, weight=1)

@@ -40,7 +40,7 @@ def _data(question: Round, scenes: Scenes) -> dict[str, Any]:
         "label": "AB"[label],
         "reason": question.reason,
         "shown": question.shown,
-        "maps": {name: png_url(heat(one)) for name, one in question.maps.items()},
+        "maps": {name: png_url(heat(attribution)) for name, attribution in question.maps.items()},
         "swaps": {name: view(scenes.swapped(name)) for name in OBJECTS},
     }
 

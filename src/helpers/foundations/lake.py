@@ -18,9 +18,12 @@ def _grid(
     panel: Diagram, layout: Sequence[str], texts: Sequence[str], shades: np.ndarray
 ) -> dict[tuple[int, int], Shape]:
     """The lake, with a text and a shade for each cell that is neither a hole nor the goal."""
-    kinds, size = "".join(layout), (len(layout), len(layout[0]))
+    kinds = "".join(layout)
+    size = len(layout), len(layout[0])
     ends = [kind in _COLOURS for kind in kinds]
-    words = [_NAMES[k] if k in _COLOURS else text for k, text in zip(kinds, texts, strict=True)]
+    words = [
+        _NAMES[kind] if kind in _COLOURS else text for kind, text in zip(kinds, texts, strict=True)
+    ]
     return panel.grid(
         180,
         panel.height / 2,
@@ -87,7 +90,7 @@ def discounting() -> Diagram:
     ]
     for step, x in enumerate(places[:-1]):
         panel.arrow(states[step], states[step + 1])
-        panel.label(x + 31, 18, f"r = {int(step == 4)}", size=12)
+        panel.label(x + 31, 18, "r = 1" if step == 4 else "r = 0", size=12)
         panel.label(x, 80, f"{0.9 ** (4 - step):.2f}", bold=True, colour=ORANGE)
     panel.label(4, 108, "The return from each state, with γ = 0.9", anchor="start", colour=ORANGE)
     return panel

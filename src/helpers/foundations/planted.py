@@ -12,16 +12,22 @@ CUES = ("shape", "stripes", "dot")
 OBJECTS = (*CUES, "triangle")
 """Each has a look for class A and a look for class B. No network is taught to use the triangle."""
 A, B, ERASED = 0, 1, 2
-SIDE, BACKGROUND = 32, 0.5
+SIDE = 32
+BACKGROUND = 0.5
 
-_HALF, _STAMP, _NOISE = SIDE // 2, 11, 0.02
-_STEPS, _BATCH = 120, 24
+_HALF = SIDE // 2
+_STAMP = 11  # The side of an object, in pixels.
+_NOISE = 0.02
+_TRAINING_PICTURES = 1024
+_STEPS = 120
+_BATCH = 24
 
 
 def _stamps() -> np.ndarray:
     """Each object in each of its three looks, as (object, look, 3, row, column)."""
     y, x = np.mgrid[:_STAMP, :_STAMP] - _STAMP // 2
-    radius, reach = np.hypot(x, y), np.maximum(abs(x), abs(y))
+    radius = np.hypot(x, y)
+    reach = np.maximum(abs(x), abs(y))
     black, white, blue, orange = (0, 0, 0), (1, 1, 1), (0.25, 0.5, 0.75), (0.75, 0.5, 0.25)
     looks: list[list[tuple[np.ndarray, tuple[float, ...]]]] = [
         [((radius > 3) & (radius < 5.4), black), (np.minimum(abs(x), abs(y)) <= 1, black)],
@@ -145,7 +151,7 @@ def _fit(
     network: Network, cue: str, targets: list[float], steps: int, random: np.random.Generator
 ) -> Network:
     """Teach it class B's probability for each look of the cue, while all else varies at random."""
-    scenes = _scenes(random.integers(3, size=(1024, len(OBJECTS))), random)
+    scenes = _scenes(random.integers(3, size=(_TRAINING_PICTURES, len(OBJECTS))), random)
     target = torch.tensor(targets)[scenes.look_of(cue)]
     network.requires_grad_()
     optimiser = torch.optim.Adam(network.parameters(), 0.015, betas=(0.8, 0.9))

@@ -7,11 +7,11 @@ const TOWARDS = [
 ];
 const ENDS = { H: "Hole", G: "Goal" };
 
-const figures = (value) =>
-  value
-    .toFixed(3)
-    .replace(/^-(?=.*[1-9])/, "−")
-    .replace("-", "");
+/** To three places, with a minus sign unless that rounds to zero. */
+function figures(value) {
+  const digits = Math.abs(value).toFixed(3);
+  return value < 0 && Number(digits) > 0 ? `−${digits}` : digits;
+}
 
 /** The table after step `last`, and what that step's entry held before it. */
 function tableAfter(steps, last, states) {
@@ -132,9 +132,8 @@ function render({ model, el }) {
       shape("polygon", { class: "xw-updated", points: triangle(centre(state), action) }),
       shape("circle", { class: "xw-point", cx, cy, r: 8 }),
     );
-    const outcome =
-      { H: "falls into a hole", G: "reaches the goal" }[kinds[following]] ??
-      (following === state ? "bumps into the edge" : "stays on the ice");
+    const onIce = following === state ? "bumps into the edge" : "stays on the ice";
+    const outcome = { H: "falls into a hole", G: "reaches the goal" }[kinds[following]] ?? onIce;
     story.textContent = `Episode ${episode + 1}. The agent goes ${moves[action]}, and ${outcome}.`;
     const ahead = kinds[following] in ENDS ? "and nothing after" : "+ γ × the next cell's top Q";
     sums.replaceChildren(
@@ -143,7 +142,7 @@ function render({ model, el }) {
       readout("TD error", figures(target - old), "target − old Q"),
       readout("New Q", figures(value), "old Q + α × TD error"),
     );
-    const goals = steps.slice(0, model.get("step") + 1).filter((step) => kinds[step[4]] === "G");
+    const goals = steps.slice(0, model.get("step") + 1).filter(([, , , , to]) => kinds[to] === "G");
     const choices = 4 * kinds.filter((kind) => !(kind in ENDS)).length;
     tally.textContent = `Goals so far: ${goals.length}. Moves valued above 0: ${q.flat().filter(Boolean).length} of ${choices}.`;
     skip.disabled = nextChange() < 0;

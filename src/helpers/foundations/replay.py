@@ -12,11 +12,17 @@ from xaibook.core.widget import Widget, module
 MAX_STEPS = 800
 
 
+def _first_change(rows: np.ndarray) -> int:
+    """The first step that gave its action a value."""
+    return int((rows[:, -1] != 0).argmax())
+
+
 def _from_first_lesson(log: Sequence[Sequence[float]]) -> np.ndarray:
     """A run, less the episodes at its start that left the table as it was."""
     rows = np.round(log, 6)
-    first = rows[(rows[:, -1] != 0).argmax(), 0]
-    return rows[int(np.searchsorted(rows[:, 0], first)) :]
+    episodes = rows[:, 0]
+    kept: np.ndarray = rows[episodes >= episodes[_first_change(rows)]]
+    return kept
 
 
 class Replay(Widget):
@@ -50,4 +56,4 @@ class Replay(Widget):
             "runs": {name: rows[:count].tolist() for name, rows in steps.items()},
             "best": exact.round(6).tolist(),
         }
-        super().__init__(data=data, run=first, step=int((steps[first][:, -1] != 0).argmax()))
+        super().__init__(data=data, run=first, step=_first_change(steps[first]))

@@ -24,7 +24,7 @@ def right_order(tallies: pd.DataFrame) -> pd.Series:
     return 1 - tallies["reversed"] / (tallies["decided"] - tallies["equal"])
 
 
-def own_choice(kind: str) -> float:
+def agents_choice(kind: str) -> float:
     """How often always backing the agent's choice, with no counts, orders two moves rightly."""
     ways = read_study("escape-mean", "errors.csv").query("way == 'own choice'")
     return float(right_order(ways[ways["agent"] == kind]).mean())
@@ -39,7 +39,7 @@ def _error(quantity: str, errors: pd.Series, constant: pd.Series) -> Criterion:
 def _order(kind: str, tallies: pd.DataFrame) -> Criterion:
     quantity = f"Pairs of moves in the right order, for the {kind} agent"
     ours = mean_of(right_order(tallies), "seeds")
-    baseline = "always backing the agent's choice", own_choice(kind)
+    baseline = "always backing the agent's choice", agents_choice(kind)
     return Criterion(quantity, targets.RELIABLY, ours, unit="%", decimals=0, baseline=baseline)
 
 
@@ -61,8 +61,8 @@ def _matrices() -> Claim:
     return _Experiment(
         "That training gives the published matrices.",
         [
-            _error(f"Distance from the published matrix: {task}", own["error"], own["constant"])
-            for task, own in copies.query("preset == 'paper'").groupby("task")
+            _error(f"Distance from the published matrix: {task}", seeds["error"], seeds["constant"])
+            for task, seeds in copies.query("preset == 'paper'").groupby("task")
         ],
         note=f"Trained as the authors' code does it, all three are {code.min():.1f} to "
         f"{code.max():.1f} points away. But those are the agents that do not escape.",
@@ -74,13 +74,14 @@ def _chances() -> Claim:
     errors = read_study("escape-estimates", "errors.csv", "firm")
     errors = errors.groupby(["estimator", "agent", "seed"])[["error", "constant"]].mean()
     frozen = [100 * errors.loc[f"frozen {kind}", kind]["error"].mean() for kind in _KINDS]
+    criteria = []
+    for kind in _KINDS:
+        seeds = errors.loc["memory", kind]
+        quantity = f"Distance from the {kind} agent's exact chance"
+        criteria.append(_error(quantity, seeds["error"], seeds["constant"]))
     return _Test(
         "The counts give each action's probability of success.",
-        [
-            _error(f"Distance from the {kind} agent's exact chance", own["error"], own["constant"])
-            for kind in _KINDS
-            for own in [errors.loc["memory", kind]]
-        ],
+        criteria,
         note="They are a true record of training, but not the trained agent's chances. Counted "
         f"after training, they are {frozen[0]:.1f} and {frozen[1]:.1f} points away.",
         section="Are the counts the true chances?",
@@ -100,7 +101,8 @@ def _orders() -> Claim:
 
 def _global_mean() -> Claim:
     ways = read_study("escape-mean", "errors.csv").set_index(["agent", "way"]).sort_index()
-    mean, constant = (ways.loc["exploring", way] for way in ("mean of memory", "constant"))
+    mean = ways.loc["exploring", "mean of memory"]
+    constant = ways.loc["exploring", "constant"]
     greedy = 100 * ways.loc["greedy", "mean of memory"]["error"].mean()
     return _Test(
         "The mean of the three matrices gives coherent probabilities for the whole escape.",

@@ -34,8 +34,8 @@ def method() -> tuple[Diagram, Diagram]:
     )
     mean = whole.box(180, 130, "4. Merge", "the mean of the three", width=250)
     for place, (name, colour) in enumerate(_TASKS):
-        own = whole.box(60 + 120 * place, 30, name, "its own P_{s}", width=106, colour=colour)
-        whole.arrow(own, mean)
+        task = whole.box(60 + 120 * place, 30, name, "its own P_{s}", width=106, colour=colour)
+        whole.arrow(task, mean)
     words = "“Going down, I succeed 75% of the time.”"
     whole.arrow(mean, whole.box(180, 235, "5. Say it", words, width=250, colour=PINK), "a template")
     return each, whole
@@ -87,20 +87,20 @@ def counting() -> Diagram:
         "loses, the third once and wins. That is 3 successes in 4 tries.",
     )
     corner = [["S", "", "", "●"], ["", "", "", "●"], ["●", "", "●", ""], ["", "1", "", ""]]
-    episodes = [([1, 11, 21, 31], 2, True), ([1, 2, 3], 1, False), ([1, 11, 21, 31], 1, True)]
-    for place, (path, tries, won) in enumerate(episodes):
+    for place, (tries, won) in enumerate([(2, True), (1, False), (1, True)]):
         x = 57 + 123 * place
         panel.label(x, 10, "Won" if won else "Lost", bold=True)
         cells = panel.grid(x, 80, corner, cell=28)
-        for turn in range(tries):
-            y = cells[0, 0].y + 8 * (2 * turn - 1) * (tries > 1)
+        for offset in [-8, 8] if tries == 2 else [0]:
+            y = cells[0, 0].y + offset
             panel.arrow((cells[0, 0].x + 6, y), (cells[0, 1].x, y), colour=ORANGE, weight=2)
-        if tries > 1:
+        if tries == 2:  # The step back between them.
             panel.arrow(cells[0, 1].at(-0.1, 0), cells[0, 0].at(0.5, 0), weight=0.8)
-        points = [cells[divmod(cell, 10)].at(0.2 * won, 0) for cell in path]
-        end = cells[divmod(path[-1], 10)].at(*((0.2, -0.5) if won else (-0.5, 0)))
-        panel.arrow(points[0], end, colour=BLUE)
-        panel.label(x, 163, f"tries: {tries}\nsuccesses: {tries * won}", colour=ORANGE)
+        if won:  # Down to the goal.
+            panel.arrow(cells[0, 1].at(0.2, 0), cells[3, 1].at(0.2, -0.5), colour=BLUE)
+        else:  # On to a black hole.
+            panel.arrow(cells[0, 1].at(0, 0), cells[0, 3].at(-0.5, 0), colour=BLUE)
+        panel.label(x, 163, f"tries: {tries}\nsuccesses: {tries if won else 0}", colour=ORANGE)
     panel.box(180, 218, "Right, from S", "P_{s} = 3 successes ÷ 4 tries = 75%", colour=ORANGE)
     return panel
 
@@ -200,7 +200,8 @@ def chain(rates: Sequence[float]) -> Diagram:
     )
     names = [("Set out", GREY), *_TASKS]
     for place, ((name, colour), count) in enumerate(zip(names, left, strict=True)):
-        y, end = 18 + 54 * place, 90 + 0.22 * count
+        y = 18 + 54 * place
+        end = 90 + 0.22 * count
         panel.label(82, y, name, anchor="end", bold=True)
         bar = [(90, y - 11), (end, y - 11), (end, y + 11), (90, y + 11), (90, y - 11)]
         panel.line(bar, colour=colour, fill=True)

@@ -9,6 +9,8 @@ from xaibook.subjects.escape_room import Room
 TITLES = ("1. Black holes", "2. Shield", "3. Wormhole", "Global mean")
 _SIDES = [((-1, -1), (1, -1)), ((-1, 1), (1, 1)), ((-1, -1), (-1, 1)), ((1, -1), (1, 1))]
 """The corners of the edge by which each action leaves a cell."""
+_TOO_SMALL_TO_NUMBER = 28  # A cell's side, in pixels.
+_PALE = 0.55  # Above this share, the colour scale is pale enough for black text.
 
 
 def _centre(room: Room, cell: int, side: float) -> Point:
@@ -19,11 +21,14 @@ def _centre(room: Room, cell: int, side: float) -> Point:
 def _marks(panel: Diagram, room: Room, side: float) -> None:
     """In black and white on either theme, since they may lie on a heat map."""
     for cell in np.flatnonzero(room.cells != ".").tolist():
-        (x, y), mark = _centre(room, cell, side), room.cells[cell]
-        half, solid = 0.38 * side, mark in "O#"
+        x, y = _centre(room, cell, side)
+        mark = room.cells[cell]
+        half = 0.38 * side
+        radius = 0 if mark == "#" else half
+        solid = mark in "O#"
         panel.svg(
             f'<rect x="{x - half:.1f}" y="{y - half:.1f}" width="{2 * half:.1f}" '
-            f'height="{2 * half:.1f}" rx="{half * (mark != "#"):.1f}" '
+            f'height="{2 * half:.1f}" rx="{radius:.1f}" '
             f'fill="{"#000" if solid else "#fff"}" stroke="{GREY}" stroke-width="1.5"/>'
         )
         if not solid:
@@ -44,9 +49,10 @@ def route_map(room: Room, route: np.ndarray, alt: str) -> Diagram:
         path = [*moves[:, 1], task.mdp.following[moves[-1, 1], moves[-1, 2], 0]]
         points = [cells[divmod(int(cell), columns)].at(0.3, 0.3) for cell in path]
         panel.line(points, colour=colour, weight=4)
-    for cell in np.flatnonzero(room.cells == ".") if side > 28 else ():
-        x, y = cells[divmod(int(cell), columns)].at(-0.88, -0.52)
-        panel.label(x, y, str(cell), anchor="start", size=12, colour=GREY)
+    if side > _TOO_SMALL_TO_NUMBER:
+        for cell in np.flatnonzero(room.cells == "."):
+            x, y = cells[divmod(int(cell), columns)].at(-0.88, -0.52)
+            panel.label(x, y, str(cell), anchor="start", size=12, colour=GREY)
     _marks(panel, room, side)
     return panel
 
@@ -55,6 +61,13 @@ def _colour(share: float) -> str:
     from matplotlib import colormaps, colors
 
     return colors.to_hex(colormaps["viridis"](float(share)))
+
+
+def _ink(share: float) -> str:
+    """A colour of text that can be read on this share's colour."""
+    if np.isnan(share):
+        return GREY
+    return "#000" if share > _PALE else "#fff"
 
 
 def _triangles(panel: Diagram, centre: Point, side: float, fills: list[str]) -> None:
@@ -71,16 +84,19 @@ def move_maps(room: Room, values: np.ndarray, what: str, counts: bool = False) -
     Values are chances, or with ``counts`` are drawn on a log scale. NaN is left blank.
     """
     rows, columns = room.shape
-    side, ticks = (21 if len(values) == 3 else 30), ["0%", "50%", "100%"]
+    side = 21 if len(values) == 3 else 30  # Three maps in a row, or two by two.
+    ticks = ["0%", "50%", "100%"]
     if counts:
         decades = max(int(np.ceil(np.log10(np.nanmax(values)))), 1)
-        values, ticks = np.log10(values) / decades, ["1", "", f"{10**decades:,}"]
+        values = np.log10(values) / decades
+        ticks = ["1", "", f"{10**decades:,}"]
     palette = [_colour(step / 50) for step in range(51)]
-    width, height, panels = columns * side, rows * side, []
-    for title, own in zip(TITLES, values, strict=False):
+    width, height = columns * side, rows * side
+    panels = []
+    for title, matrix in zip(TITLES, values, strict=False):
         panel = Diagram(height + 38, f"{title}: a heat map of {what}.", title, width)
         panel.svg(f'<rect width="{width}" height="{height}" fill="{GREY}" fill-opacity=".2"/>')
-        for cell, shares in enumerate(own.tolist()):
+        for cell, shares in enumerate(matrix.tolist()):
             fills = ["" if np.isnan(share) else palette[round(50 * share)] for share in shares]
             _triangles(panel, _centre(room, cell, side), side, fills)
         edges = "".join(f"M{side * n} 0v{height}" for n in range(1, columns))
@@ -105,12 +121,12 @@ def map_key(chances: np.ndarray, cell: int) -> Diagram:
     panel.label(84, 30, f"Row {cell} of the matrix", bold=True)
     row = panel.grid(84, 75, [names, texts], cell=(41, 26))
     panel.arrow((row[0, 3].x + 27, 75), (212, 75))
-    _triangles(panel, (288, 75), 136, ["" if np.isnan(c) else _colour(c) for c in chances])
+    fills = ["" if np.isnan(chance) else _colour(chance) for chance in chances]
+    _triangles(panel, (288, 75), 136, fills)
     panel.line([(220, 7), (356, 143), (356, 7), (220, 143), (220, 7)], colour=GREY, weight=1)
     for (dx, dy), text, chance in zip(
         [(0, -1), (0, 1), (-1, 0), (1, 0)], texts, chances, strict=True
     ):
-        ink = "#000" if chance > 0.55 else "#fff" if chance >= 0 else GREY
         place = f'x="{288 + 43 * dx}" y="{80 + 45 * dy}"'
-        panel.svg(f'<text {place} text-anchor="middle" fill="{ink}">{text}</text>')
+        panel.svg(f'<text {place} text-anchor="middle" fill="{_ink(chance)}">{text}</text>')
     return panel
