@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -41,7 +42,6 @@ def test_a_saved_model_loads_in_a_fresh_process(result, images, tmp_path):
     torch.testing.assert_close(torch.tensor(np.load(tmp_path / "logits.npy")), result.model(images))
 
 
-@pytest.mark.slow
 class AlsoReturned(nn.Sequential):
     def forward(self, images):
         maps = self[1](self[0](images))
@@ -73,6 +73,37 @@ def test_onnx_runtime_gives_the_same_logits_at_any_batch_size(result, images, tm
     for batch in (images[:1], images):
         [logits] = session.run(None, {"input": batch.numpy()})
         torch.testing.assert_close(torch.tensor(logits), result.model(batch), rtol=0, atol=1e-4)
+
+
+class FlattensByLength(nn.Conv2d):
+    def forward(self, images):
+        return super().forward(images).reshape(len(images), -1)
+
+
+@pytest.mark.slow
+def test_a_forward_that_calls_len_exports_for_any_batch_size_and_its_module_is_left_as_it_was(
+    images, tmp_path
+):
+    export_onnx(FlattensByLength(3, 2, 3), images, tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    [rows] = session.run(None, {"input": images[:7].numpy()})
+    assert rows.shape == (7, 2 * 38 * 38)
+    assert "len" not in globals()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: FlattensByLength(3, 2, 3),
+        lambda: AlsoReturned(nn.Conv2d(3, 4, 3), nn.Tanh(), nn.MaxPool2d(2)),
+    ],
+)
+def test_the_onnx_file_names_none_of_the_users_files(build, images, tmp_path):
+    export_onnx(build(), images, tmp_path / "model.onnx")
+    written = (tmp_path / "model.onnx").read_bytes()
+    for private in (Path(__file__).name, Path(torch.__file__).parent, tmp_path, "stack_trace"):
+        assert str(private).encode() not in written
 
 
 def test_other_files_are_refused(result, tmp_path):

@@ -15,7 +15,8 @@ from xaibook.pruning.export import export_onnx
 from xaibook.pruning.inputs import Inputs
 
 _SECONDS = 0.5
-_ROUNDS = (3, 30)
+_LEAST_ROUNDS = 3
+_MOST_ROUNDS = 30
 
 
 def milliseconds(
@@ -29,7 +30,8 @@ def milliseconds(
 
     def run(model: nn.Module) -> None:
         inputs.through(model)
-        if (device := next(model.parameters()).device).type != "cpu":
+        device = next(model.parameters()).device
+        if device.type != "cpu":
             torch.accelerator.synchronize(device)
 
     calls = {name: partial(run, model) for name, model in models.items()}
@@ -41,7 +43,7 @@ def milliseconds(
                 start = time.perf_counter()
                 next(iter(calls.values()))()
                 affordable = _SECONDS / len(calls) / (time.perf_counter() - start)
-                rounds = min(max(int(affordable), _ROUNDS[0]), _ROUNDS[1])
+                rounds = min(max(int(affordable), _LEAST_ROUNDS), _MOST_ROUNDS)
             return {name: 1000 * taken for name, taken in median_seconds(calls, rounds).items()}
     finally:
         torch.set_num_threads(threads)
@@ -51,13 +53,13 @@ def onnx_milliseconds(
     models: Mapping[str, nn.Module], batch: Tensor, rounds: int
 ) -> dict[str, float]:
     """The same, once each is exported, in ONNX Runtime."""
-    import onnxruntime
+    from xaibook.core.onnx.runtime import open_session
 
-    options, calls = onnxruntime.SessionOptions(), {}
-    options.intra_op_num_threads = 1
+    calls = {}
     for name, model in models.items():
         with TemporaryDirectory() as folder:
-            export_onnx(model, batch[[0, -1]], file := Path(folder, "model.onnx"))
-            session = onnxruntime.InferenceSession(file, options)
+            file = Path(folder, "model.onnx")
+            export_onnx(model, batch[[0, -1]], file)
+            session = open_session(file)
         calls[name] = partial(session.run, None, {"input": batch.contiguous().numpy()})
     return {name: 1000 * taken for name, taken in median_seconds(calls, rounds).items()}
