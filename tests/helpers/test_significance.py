@@ -1,33 +1,28 @@
-"""The tests between arms, against SciPy's."""
+"""The tests between arms, against exact tests and sums done by hand."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from helpers.vrail.significance import holm, mean, paired_test, trimmed_mean
+from helpers.vrail.significance import holm, paired_test, trimmed_mean
 
 
-def test_the_paired_test_is_scipys():
-    random = np.random.default_rng(1)
-    theirs = random.exponential(100, 12)
-    ours = theirs + random.normal(20, 40, 12)
+def test_the_trimmed_mean_drops_a_fifth_from_each_end():
+    assert trimmed_mean(np.array([[900, 1, 2, 6, -900]])).tolist() == [3]
 
-    def gap(one, other, axis=-1):
-        return stats.trim_mean(one, 0.2, axis) - stats.trim_mean(other, 0.2, axis)
 
-    found = paired_test(ours, theirs, trimmed_mean)
-    exact = stats.permutation_test((ours, theirs), gap, permutation_type="samples")
-    drawn = stats.bootstrap((ours, theirs), gap, paired=True, method="percentile", random_state=0)
-    assert found["gap"] == pytest.approx(exact.statistic)
-    assert found["p"] == pytest.approx(exact.pvalue, abs=0.015)
-    assert [found["low"], found["high"]] == pytest.approx(drawn.confidence_interval, abs=3)
+def test_runs_are_paired_so_a_steady_gap_is_found_among_widely_spread_seeds():
+    theirs = np.random.default_rng(1).exponential(100, 12)
+    found = paired_test(theirs + 1, theirs, np.mean)
+    assert [found["gap"], found["low"], found["high"]] == pytest.approx([1, 1, 1])
+    assert found["p"] == pytest.approx(2 / 2**12)
 
 
 def test_on_yes_or_no_it_is_the_sign_test():
     ours, theirs = np.array([[1.0] * 7 + [0, 1, 1], [0.0] * 7 + [1, 1, 1]])
     expected = stats.binomtest(7, 8).pvalue
-    assert paired_test(ours, theirs, mean)["p"] == pytest.approx(expected, abs=0.01)
+    assert paired_test(ours, theirs, np.mean)["p"] == pytest.approx(expected, abs=0.01)
 
 
 def test_holms_method_by_hand():

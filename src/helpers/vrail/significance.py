@@ -5,9 +5,11 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from helpers.estimates import Estimate, rate_difference
 from helpers.vrail.runs import converged, read_runs
+from xaibook.core.statistics import bootstrap_interval
 
 PAIRS = [
     *((f"authors-{arm}", "authors-dqn") for arm in ("walls", "linear", "quadratic", "transfer")),
@@ -21,31 +23,39 @@ PAIRS = [
 ]
 """Every comparison of speed in the paper's setting: an arm, and its baseline."""
 _DRAWS = 10_000
+_LEVEL = 0.05
+_TRIMMED = 0.2
 
 
-def trimmed_mean(values: np.ndarray) -> np.ndarray:
-    """The paper's summary, along the last axis: the mean without the best and the worst fifth."""
-    ranked = np.sort(values)
-    cut = ranked.shape[-1] // 5
-    return np.asarray(ranked[..., cut : ranked.shape[-1] - cut].mean(-1))
-
-
-def mean(values: np.ndarray) -> np.ndarray:
-    """The plain mean, along the last axis."""
-    return np.asarray(values.mean(-1))
+def trimmed_mean(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """The paper's summary: the mean without the best and the worst fifth."""
+    return np.asarray(stats.trim_mean(values, _TRIMMED, axis))
 
 
 def paired_test(
-    ours: np.ndarray, theirs: np.ndarray, summary: Callable[[np.ndarray], np.ndarray]
+    ours: np.ndarray, theirs: np.ndarray, summary: Callable[..., np.ndarray]
 ) -> dict[str, float]:
-    """The gap in a summary, its 95% bootstrap interval, and a two-sided permutation p-value."""
-    random, shape = np.random.default_rng(0), (_DRAWS, len(ours))
-    gap = float(summary(ours) - summary(theirs))
-    swap, drawn = random.random(shape) < 0.5, random.integers(len(ours), size=shape)
-    by_luck = summary(np.where(swap, theirs, ours)) - summary(np.where(swap, ours, theirs))
-    low, high = np.quantile(summary(ours[drawn]) - summary(theirs[drawn]), [0.025, 0.975])
-    beyond = np.sum(np.abs(by_luck) >= abs(gap) - 1e-9)
-    return {"gap": gap, "low": low, "high": high, "p": (beyond + 1) / (_DRAWS + 1)}
+    """The gap in a summary, its 95% bootstrap interval, and a two-sided permutation p-value.
+
+    ``summary`` takes an array and an ``axis``, as ``np.mean`` does.
+    """
+
+    def gap(first: np.ndarray, second: np.ndarray, axis: int = -1) -> np.ndarray:
+        return np.asarray(summary(first, axis=axis) - summary(second, axis=axis))
+
+    def size_of_gap(first: np.ndarray, second: np.ndarray, axis: int) -> np.ndarray:
+        return np.asarray(np.abs(gap(first, second, axis)))
+
+    low, high = bootstrap_interval([ours, theirs], gap, paired=True, resamples=_DRAWS)
+    test = stats.permutation_test(
+        (ours, theirs),
+        size_of_gap,
+        permutation_type="samples",
+        alternative="greater",
+        n_resamples=_DRAWS,
+        rng=np.random.default_rng(0),
+    )
+    return {"gap": float(gap(ours, theirs)), "low": low, "high": high, "p": float(test.pvalue)}
 
 
 def holm(p: pd.Series) -> pd.Series:
@@ -77,7 +87,9 @@ def reliability_gain(arm: str, baseline: str) -> Estimate:
 
 def reading(test: pd.Series) -> str:
     """What a comparison of times shows, after Holm's correction."""
-    return "Inconclusive" if test["holm"] >= 0.05 else "Sooner" if test["gap"] < 0 else "Later"
+    if test["holm"] >= _LEVEL:
+        return "Inconclusive"
+    return "Sooner" if test["gap"] < 0 else "Later"
 
 
 def in_words(test: pd.Series, form: str = "+z.0f") -> str:

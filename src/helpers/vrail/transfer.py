@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.stored import read_study
-from helpers.vrail.significance import holm, mean, paired_test
+from helpers.vrail.significance import holm, paired_test
 from xaibook.core.results import stored_file, stored_units
 from xaibook.studies.vrail import taxi_schedules
 from xaibook.studies.vrail.taxi_transfer import BUDGET, PLANNED, STUDY
@@ -62,7 +62,10 @@ def handed_on(name: str) -> np.ndarray:
 def planned_tests() -> pd.DataFrame:
     """The gap in mean cost for each comparison that was planned. Arms pair by their source."""
     cost = read_transfers()["cost"].astype(float).unstack("arm")
-    tests = [paired_test(cost[a].to_numpy(), cost[b].to_numpy(), mean) for a, b in PLANNED]
+    tests = [
+        paired_test(cost[arm].to_numpy(), cost[baseline].to_numpy(), np.mean)
+        for arm, baseline in PLANNED
+    ]
     found = pd.DataFrame(tests, pd.MultiIndex.from_tuples(PLANNED))
     return found.assign(holm=holm(found["p"]))
 
@@ -73,7 +76,7 @@ def draw_costs(axes: Any, colours: dict[str, str]) -> str:
 
     costs = read_transfers()["cost"] / 1000
     rows = {f"{LABELS[arm]}\n{count_learnt(arm)}": costs[arm].to_numpy() for arm in colours}
-    draw_strips(axes, rows, list(colours.values()), mean)
+    draw_strips(axes, rows, list(colours.values()), np.mean)
     axes.set(xlabel="Thousands of steps to learn", xlim=(0, 1.04 * BUDGET / 1000))
     return "Mean steps to learn, in thousands. " + " ".join(
         f"{LABELS[arm]}: {costs[arm].mean():.0f}." for arm in colours

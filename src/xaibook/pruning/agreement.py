@@ -9,11 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from xaibook.core.statistics import mean_interval, wilson_interval
+from xaibook.core.statistics import bootstrap_interval, mean_interval, wilson_interval
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.outputs import class_maps, class_scores, main_output, output_tensors
 
 _RESAMPLES = 1000
+_MOST_VALUES = 20_000
+"""About how many of one input's outputs are compared."""
 
 
 @dataclass(frozen=True)
@@ -37,52 +39,69 @@ class Comparison:
     """A classifier's top class for each input."""
 
 
-def _sums(expected: Tensor, found: Tensor) -> np.ndarray:
-    """For each input: the squared error, and the squared distance from the mean output."""
-    errors, spread = (expected - other for other in (found, expected.mean(dim=0)))
-    return torch.stack([errors.square().sum(1), spread.square().sum(1)], dim=1).double().numpy()
+def _padded(rows: list[Tensor], length: int) -> Tensor:
+    return torch.stack([functional.pad(row, (0, length - len(row))) for row in rows])
 
 
-def _explained(sums: np.ndarray) -> np.ndarray:
-    """R², from (..., inputs, 2) sums. A model worse than the mean output scores 0."""
-    error, spread = np.moveaxis(sums.sum(axis=-2), -1, 0)
-    share: np.ndarray = np.clip(1 - error / (spread + 1e-30), 0, 1)
-    return share
+def _squared_distances(rows: Tensor, others: Tensor) -> np.ndarray:
+    return (rows - others).square().sum(1).double().numpy()
+
+
+def _explained(errors: np.ndarray, spreads: np.ndarray, axis: int = -1) -> Any:
+    """R², from each input's squared error and its squared distance from the mean output.
+
+    A model worse than the mean output scores 0.
+    """
+    return np.clip(1 - errors.sum(axis) / (spreads.sum(axis) + 1e-30), 0, 1)
 
 
 def _flat(output: Any, size: int) -> Tensor:
     """Each input's outputs as one row, thinned evenly if they are very many."""
-    rows = torch.cat([t.reshape(size, t.numel() // size) for t in output_tensors(output)], dim=1)
-    return rows[:, :: rows.shape[1] // 20_000 | 1].float().cpu()
+    parts = [tensor.reshape(size, tensor.numel() // size) for tensor in output_tensors(output)]
+    rows = torch.cat(parts, dim=1)
+    odd_stride = rows.shape[1] // _MOST_VALUES | 1  # An even one could keep to a few channels.
+    return rows[:, ::odd_stride].float().cpu()
+
+
+def _has_a_row_for_each_input(for_one: Any, for_two: Any) -> bool:
+    """Outputs of varying length, such as detections, do not say which input they came from."""
+    shapes_for_one = [tensor.shape for tensor in output_tensors(for_one)]
+    shapes_for_two = [tensor.shape for tensor in output_tensors(for_two)]
+    have_one_row = {shape[:1] for shape in shapes_for_one} == {(1,)}
+    return have_one_row and shapes_for_two == [(2, *shape[1:]) for shape in shapes_for_one]
 
 
 class Judge:
     """Compares any number of models with one original, on inputs that none was fitted to."""
 
     def __init__(self, original: nn.Module, inputs: Inputs) -> None:
-        self.inputs, self._original = inputs, original
+        self.inputs = inputs
+        self._original = original
         with torch.no_grad():
-            outputs = [inputs[:size].through(original) for size in (1, 2)]
-        ones, twos = ([t.shape for t in output_tensors(output)] for output in outputs)
-        # Outputs of varying length, such as detections, do not say which input they came from.
-        by_input = [(2, *shape[1:]) for shape in ones] == twos and {s[:1] for s in ones} == {(1,)}
+            for_one = inputs[:1].through(original)
+            for_two = inputs[:2].through(original)
+        by_input = _has_a_row_for_each_input(for_one, for_two)
         self._batches = inputs.batches() if by_input else inputs.batches(1)
-        self._classes = by_input and class_scores(outputs[1]) is not None
-        self._maps = by_input and class_maps(outputs[1]) is not None
+        self._is_classifier = by_input and class_scores(for_two) is not None
+        self._is_segmenter = by_input and class_maps(for_two) is not None
 
     @torch.no_grad()
     def _run(self, model: nn.Module) -> tuple[list[Tensor], Tensor | None]:
+        """Each input's outputs as a row, and its top class or classes if it has any."""
         rows: list[Tensor] = []
         answers = []
         for batch in self._batches:
             output = batch.through(model)
-            if self._classes:  # Adding the same to each of its scores changes no answer.
-                scores = output = main_output(output)[0]
+            if self._is_classifier:  # Adding the same to each of its scores changes no answer.
+                scores, _ = main_output(output)
                 output = scores - scores.mean(dim=1, keepdim=True)
                 answers.append(scores.argmax(dim=1).cpu())
-            elif self._maps and (maps := class_maps(output)) is not None:
+            elif self._is_segmenter and (maps := class_maps(output)) is not None:
                 answers.append(maps.argmax(dim=-1).flatten(1).int().cpu())
-            rows += _flat(output, len(batch)) if output_tensors(output) else [torch.zeros(0)]
+            if output_tensors(output):
+                rows += _flat(output, len(batch))
+            else:
+                rows.append(torch.zeros(0))
         return rows, torch.cat(answers) if answers else None
 
     @cached_property
@@ -92,31 +111,30 @@ class Judge:
     @property
     def answers(self) -> np.ndarray | None:
         """The original's top class for each input, if it is a classifier."""
-        answers = self._expected[1]
-        return answers.numpy() if self._classes and answers is not None else None
+        _, answers = self._expected
+        return answers.numpy() if self._is_classifier and answers is not None else None
 
     def __call__(self, model: nn.Module) -> Comparison:
         """Run a model, and compare it. Outputs of different lengths are padded with zeros."""
-        expected, wanted = self._expected
-        found, given = self._expected if model is self._original else self._run(model)
-        longest, count = max(map(len, expected + found)), len(self.inputs)
-        padded = (
-            [functional.pad(r, (0, longest - len(r))) for r in own] for own in (expected, found)
-        )
-        sums = _sums(*map(torch.stack, padded))
-        explained = float(_explained(sums))
-        if wanted is None or given is None:
-            draws = np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))
-            low, high = np.quantile([_explained(sums[d]) for d in draws], [0.025, 0.975]).tolist()
-            return Comparison(
-                Agreement(explained, low, high, count, "explained variance"), explained
+        expected_rows, expected_answers = self._expected
+        rows, answers = self._expected if model is self._original else self._run(model)
+        longest = max(map(len, expected_rows + rows))
+        expected = _padded(expected_rows, longest)
+        errors = _squared_distances(expected, _padded(rows, longest))
+        spreads = _squared_distances(expected, expected.mean(dim=0))
+        explained = float(_explained(errors, spreads))
+        count = len(self.inputs)
+        if expected_answers is None or answers is None:
+            low, high = bootstrap_interval(
+                [errors, spreads], _explained, paired=True, resamples=_RESAMPLES
             )
-        same = (wanted == given).double().numpy()
-        if self._maps:
+            agreement = Agreement(explained, low, high, count, "explained variance")
+            return Comparison(agreement, explained)
+        same = (expected_answers == answers).double().numpy()
+        if self._is_segmenter:
             share, low, high = np.clip(mean_interval(same.mean(axis=1)), 0, 1).tolist()
-            return Comparison(
-                Agreement(share, low, high, count, "top class at each place"), explained
-            )
+            agreement = Agreement(share, low, high, count, "top class at each place")
+            return Comparison(agreement, explained)
         low, high = map(float, wilson_interval(same.sum(), count))
         agreement = Agreement(float(same.mean()), low, high, count, "top class")
-        return Comparison(agreement, explained, given.numpy())
+        return Comparison(agreement, explained, answers.numpy())
