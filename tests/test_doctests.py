@@ -46,4 +46,4 @@ def test_the_examples(name, folder):
 def test_every_public_function_has_an_example(method):
     module = getattr(xaibook, method)
     functions = filter(inspect.isfunction, (getattr(module, name) for name in module.__all__))
-    assert [one.__name__ for one in functions if ">>> " not in one.__doc__] == []
+    assert [function.__name__ for function in functions if ">>> " not in function.__doc__] == []

@@ -18,11 +18,13 @@ def _object(kind: str, message: str) -> None:
 
 def agree(what: str, ours: ArrayLike, theirs: ArrayLike, within: float = 0) -> None:
     """Check a cell's plain code against another way to the same numbers, and say so."""
-    a, b = np.asarray(ours, float), np.asarray(theirs, float)
-    if a.shape != b.shape:
-        _object("mismatch", f"✗ Not so: {what}. The shapes are {a.shape} and {b.shape}.")
-    elif not (close := np.isclose(a, b, rtol=0, atol=within)).all():
-        gap = np.abs(a[~close] - b[~close]).max()
+    ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
+    if ours.shape != theirs.shape:
+        _object("mismatch", f"✗ Not so: {what}. The shapes are {ours.shape} and {theirs.shape}.")
+        return
+    apart = ~np.isclose(ours, theirs, rtol=0, atol=within)
+    if apart.any():
+        gap = np.abs(ours[apart] - theirs[apart]).max()
         _object("mismatch", f"✗ Not so: {what}. The two differ by up to {gap:.3g}.")
     else:
         display(HTML(f'<p class="check">✓ Checked: {escape(what)}.</p>'))

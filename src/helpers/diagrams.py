@@ -18,8 +18,12 @@ from numpy.typing import ArrayLike
 
 from helpers.style import BLUE, GREY
 
-WIDTH, SMALLEST_TEXT = 360, 12
-_INK, _LEADING = "currentColor", 1.25
+WIDTH = 360
+SMALLEST_TEXT = 12
+_INK = "currentColor"
+_LEADING = 1.25
+_BOLD_WIDTH = 1.07  # Against that of plain text.
+_OVERHANG = 4  # The pixels by which a shape may pass its panel's edge.
 _SCRIPT = re.compile(r"([_^])\{(.*?)\}")
 
 Point = tuple[float, float]
@@ -48,13 +52,17 @@ class Shape:
         return self.x + dx / reach, self.y + dy / reach
 
 
+def _letter_width(letter: str) -> float:
+    """In ems, about what Helvetica needs."""
+    if letter in " .,:;'|!()[]ijlftrI-":
+        return 0.3
+    if letter in "mwMW%→←":
+        return 0.88
+    return 0.7 if letter.isupper() else 0.56
+
+
 def _text_width(text: str, size: float) -> float:
-    """About what Helvetica needs."""
-    narrow, wide = " .,:;'|!()[]ijlftrI-", "mwMW%→←"
-    letters = _SCRIPT.sub(r"\2", text)
-    return size * sum(
-        0.3 if c in narrow else 0.88 if c in wide else 0.7 if c.isupper() else 0.56 for c in letters
-    )
+    return size * sum(map(_letter_width, _SCRIPT.sub(r"\2", text)))
 
 
 def _wrap(text: str, size: float, width: float) -> list[str]:
@@ -104,12 +112,14 @@ class Diagram:
     def __init__(self, height: float, alt: str, title: str = "", width: float = WIDTH) -> None:
         if width > WIDTH:
             raise ValueError(f"A panel wider than {WIDTH} is too small on a phone. Use two.")
-        self.width, self.height, self.alt, self.title = width, height, alt, title
+        self.width, self.height = width, height
+        self.alt = alt
+        self.title = title
         self._parts: list[str] = []
 
     def _placed(self, shape: Shape, what: str) -> Shape:
         (left, top), (right, bottom) = shape.at(-1, -1), shape.at(1, 1)
-        if min(left, top) < -4 or right > self.width + 4 or bottom > self.height + 4:
+        if max(-left, -top, right - self.width, bottom - self.height) > _OVERHANG:
             raise ValueError(
                 f"{what!r} spans x {left:.0f} to {right:.0f} and y {top:.0f} to {bottom:.0f}, "
                 f"outside a panel of {self.width} by {self.height}."
@@ -135,7 +145,7 @@ class Diagram:
         """Text, wrapped to ``width``. ``anchor`` puts its start, middle or end at ``x``."""
         if size < SMALLEST_TEXT:
             raise ValueError(f"Text under {SMALLEST_TEXT} px cannot be read on a phone.")
-        em = size * (1.07 if bold else 1)
+        em = size * _BOLD_WIDTH if bold else size
         lines = _wrap(text, em, width)
         height = len(lines) * size * _LEADING
         for row, line in enumerate(lines):
@@ -170,9 +180,11 @@ class Diagram:
         dashed: bool = False,
     ) -> Shape:
         """A box that fits its text, or wraps it to ``width``. A ``note`` goes under a bold text."""
-        room, em = (width or WIDTH) - 12, 13 * (1.07 if note else 1)
+        room = (width or WIDTH) - 12
+        em = 13 * _BOLD_WIDTH if note else 13
         heads, notes = _wrap(text, em, room), _wrap(note, 12, room)
-        widths = [_text_width(s, em) for s in heads] + [_text_width(s, 12) for s in notes]
+        widths = [_text_width(line, em) for line in heads]
+        widths += [_text_width(line, 12) for line in notes]
         upper, lower = len(heads) * 13 * _LEADING, len(notes) * 12 * _LEADING
         shape = Shape(x, y, width or max(widths, default=0) + 20, height or upper + lower + 14)
         self._rectangle(shape, 6, colour, 0.14, _stroke(colour, dashed))
@@ -219,7 +231,7 @@ class Diagram:
         """Straight pieces through the points. ``fill`` shades what they enclose."""
         self.svg(
             f'<polyline points="{_points(points)}" fill="{colour or _INK}" '
-            f'fill-opacity="{0.18 * fill}" {_stroke(colour, dashed, weight)}/>'
+            f'fill-opacity="{0.18 if fill else 0.0}" {_stroke(colour, dashed, weight)}/>'
         )
 
     def arrow(
@@ -248,7 +260,8 @@ class Diagram:
             control = route.mean(axis=0) + 2 * bend * np.array([dy, -dx]) / hypot(dx, dy)
             route = np.array([route[0], control, route[-1]])
         route[0], route[-1] = first._edge(tuple(route[1])), last._edge(tuple(route[-2]))
-        tip, along = route[-1].copy(), route[-1] - route[-2]
+        tip = route[-1].copy()
+        along = route[-1] - route[-2]
         along *= (5 + 2 * weight) / hypot(*along)
         if head:
             route[-1] -= along
@@ -265,11 +278,13 @@ class Diagram:
         self, route: np.ndarray, text: str, bend: float, flip: bool, colour: str | None
     ) -> None:
         if bend:
-            middle, (dx, dy) = (route[0] + 2 * route[1] + route[2]) / 4, route[2] - route[0]
+            middle = (route[0] + 2 * route[1] + route[2]) / 4
+            dx, dy = route[2] - route[0]
             side = np.sign(bend)
         else:
             piece = int(np.linalg.norm(np.diff(route, axis=0), axis=1).argmax())
-            middle, (dx, dy) = route[piece : piece + 2].mean(0), route[piece + 1] - route[piece]
+            middle = route[piece : piece + 2].mean(0)
+            dx, dy = route[piece + 1] - route[piece]
             side = np.sign(dx if abs(dx) > abs(dy) else dy)
         normal = (-side if flip else side) * np.array([dy, -dx]) / hypot(dx, dy)
         lines = text.splitlines()
@@ -294,7 +309,8 @@ class Diagram:
         size = len(texts), len(texts[0])
         width, height = cell if isinstance(cell, tuple) else (cell, cell)
         self._placed(Shape(x, y, size[1] * width, size[0] * height), "grid")
-        fills, cells = np.broadcast_to(colours, size), {}
+        fills = np.broadcast_to(colours, size)
+        cells = {}
         for (row, column), shade in np.ndenumerate(np.broadcast_to(shades, size)):
             across, down = column - (size[1] - 1) / 2, row - (size[0] - 1) / 2
             shape = cells[row, column] = Shape(x + across * width, y + down * height, width, height)
@@ -307,9 +323,10 @@ class Diagram:
         """A picture, from rows of grey or RGB pixels: bytes, or fractions from 0 to 1."""
         from PIL import Image
 
-        values, file = np.asarray(pixels), io.BytesIO()
+        values = np.asarray(pixels)
         if values.dtype != np.uint8:
             values = np.round(255 * values.astype(float).clip(0, 1)).astype(np.uint8)
+        file = io.BytesIO()
         Image.fromarray(values).save(file, "png")
         shape = Shape(x, y, width, width * values.shape[0] / values.shape[1])
         left, top = shape.at(-1, -1)

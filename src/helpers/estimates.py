@@ -53,8 +53,8 @@ def rate_of(hits: ArrayLike, over: str) -> Estimate:
     """
     runs = np.asarray(hits, bool)
     count, found = len(runs), int(runs.sum())
-    lows, highs = np.round(statistics.wilson_interval(np.arange(count + 1), count), 12).tolist()
-    every = tuple(zip(lows, highs, strict=True))
+    lows, highs = statistics.wilson_interval(np.arange(count + 1), count)
+    every = tuple(zip(lows.tolist(), highs.tolist(), strict=True))
     return Estimate(found / count, *every[found], f"{count} {over}", every)
 
 
@@ -64,13 +64,12 @@ def mean_difference(first: ArrayLike, second: ArrayLike, over: str) -> Estimate:
     >>> round(mean_difference([4, 5, 6], [1, 2, 3], "seeds").low, 2)
     0.73
     """
-    from scipy.special import stdtrit
+    from scipy.stats import ttest_ind
 
-    a, b = np.asarray(first, float), np.asarray(second, float)
-    u, v = a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)
-    freedom = (u + v) ** 2 / (u**2 / (len(a) - 1) + v**2 / (len(b) - 1))
-    gap, half = float(a.mean() - b.mean()), float(stdtrit(freedom, 0.975) * np.sqrt(u + v))
-    return Estimate(gap, gap - half, gap + half, f"{len(a)} and {len(b)} {over}")
+    ours, theirs = np.asarray(first, float), np.asarray(second, float)
+    low, high = ttest_ind(ours, theirs, equal_var=False).confidence_interval()
+    gap = float(ours.mean() - theirs.mean())
+    return Estimate(gap, float(low), float(high), f"{len(ours)} and {len(theirs)} {over}")
 
 
 def rate_difference(first: ArrayLike, second: ArrayLike, over: str) -> Estimate:
@@ -79,11 +78,10 @@ def rate_difference(first: ArrayLike, second: ArrayLike, over: str) -> Estimate:
     >>> round(rate_difference([1] * 9 + [0], [1] * 3 + [0] * 7, "seeds").low, 3)
     0.171
     """
-    a, b = rate_of(first, over), rate_of(second, over)
-    gap = a.value - b.value
-    below = float(np.hypot(a.value - a.low, b.high - b.value))
-    above = float(np.hypot(a.high - a.value, b.value - b.low))
-    return Estimate(gap, gap - below, gap + above, f"{np.size(first)} and {b.over}")
+    rates = [rate_of(runs, over) for runs in (first, second)]
+    figures = statistics.newcombe_interval(*((rate.value, rate.low, rate.high) for rate in rates))
+    gap, low, high = map(float, figures)
+    return Estimate(gap, low, high, f"{np.size(first)} and {np.size(second)} {over}")
 
 
 def rank_correlation(first: ArrayLike, second: ArrayLike, over: str) -> Estimate:
@@ -96,6 +94,7 @@ def rank_correlation(first: ArrayLike, second: ArrayLike, over: str) -> Estimate
 
     pairs = pd.DataFrame({"first": np.asarray(first), "second": np.asarray(second)})
     rho = float(pairs.corr("spearman").to_numpy()[0, 1])
+    # The interval is symmetric in Fisher's z. Adding there is tanh's addition formula here.
     half = np.tanh(1.96 * np.sqrt((1 + rho**2 / 2) / (len(pairs) - 3)))
     low, high = (float((rho + step) / (1 + rho * step)) for step in (-half, half))
     return Estimate(rho, low, high, f"{len(pairs)} {over}")

@@ -6,13 +6,10 @@ import numpy as np
 
 from helpers.stored import read_study
 from helpers.style import BLUE, GREY, ORANGE
+from xaibook.core.formatting import percent
 from xaibook.studies.summaries.drone_sweep import stored_frames
 from xaibook.subjects.drone.grid import VOCABULARY
 from xaibook.summaries import Vocabulary
-
-
-def _per_cent(share: float, _: object = None) -> str:
-    return f"{share:.0%}"
 
 
 def trees(axes: Any) -> None:
@@ -25,9 +22,9 @@ def trees(axes: Any) -> None:
         ("With maps, told the action", ("gradcam", "paper"), ORANGE),
         ("With maps, not told", ("gradcam", "fixed action"), ORANGE),
     ]:
-        axes.bar_label(axes.barh(label, fidelity[variant], color=colour), fmt=_per_cent, padding=3)
+        axes.bar_label(axes.barh(label, fidelity[variant], color=colour), fmt=percent, padding=3)
     axes.set(xlabel="Agreement with the network", xlim=(0, 1.05))
-    axes.xaxis.set_major_formatter(_per_cent)
+    axes.xaxis.set_major_formatter("{x:.0%}")
     axes.invert_yaxis()
     axes.grid(False)
 
@@ -45,8 +42,8 @@ def pruning(axes: Any) -> None:
     ]:
         axes.plot([*curve.index, 1], [*curve, whole], label=label, **style)
     axes.set(xlabel="Multiply-accumulates kept", ylabel="Signs read right", ylim=(0, 1.05))
-    axes.xaxis.set_major_formatter(_per_cent)
-    axes.yaxis.set_major_formatter(_per_cent)
+    axes.xaxis.set_major_formatter("{x:.0%}")
+    axes.yaxis.set_major_formatter("{x:.0%}")
     axes.legend(loc="lower right")
 
 

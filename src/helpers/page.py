@@ -24,7 +24,8 @@ def say(text: str) -> None:
 def aside(label: str, text: str) -> None:
     """A small remark on where something came from. Backticks mark code."""
     parts = escape(" ".join(text.split())).split("`")
-    body = "".join(f"<code>{part}</code>" if odd % 2 else part for odd, part in enumerate(parts))
+    parts[1::2] = [f"<code>{code}</code>" for code in parts[1::2]]
+    body = "".join(parts)
     display(HTML(f'<p class="aside"><b>{escape(label)}.</b> {body}</p>'))
 
 

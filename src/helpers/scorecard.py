@@ -26,11 +26,10 @@ def all_claims() -> dict[str, list[Claim]]:
 
 def counts(chapters: dict[str, list[Claim]]) -> pd.DataFrame:
     """How many claims of each chapter have each verdict."""
-    found = {CHAPTERS[name]: Counter(c.verdict for c in own) for name, own in chapters.items()}
-    rows = {
-        name: {verdict.capitalize(): own[verdict] for verdict in Verdict}
-        for name, own in found.items()
-    }
+    rows = {}
+    for name, claims in chapters.items():
+        found = Counter(claim.verdict for claim in claims)
+        rows[CHAPTERS[name]] = {verdict.capitalize(): found[verdict] for verdict in Verdict}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Chapter")
 
 
@@ -74,6 +73,7 @@ def rule_diagram() -> Diagram:
         middle = (low + high) / 2
         panel.line([(low, y), (high, y)], colour=colour, weight=3)
         panel.circle(middle, y, radius=5, colour=colour)
-        panel.label(middle + 28 * (low < edge < high), y - 16, outcome, bold=True, colour=colour)
+        clear_of_edge = middle + 28 if low < edge < high else middle
+        panel.label(clear_of_edge, y - 16, outcome, bold=True, colour=colour)
     panel.label(edge, 181, "threshold", size=12)
     return panel

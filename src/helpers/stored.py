@@ -44,8 +44,9 @@ def stored_note(study: str, prefix: str = "", data: str = "") -> None:
     """Say that what follows was not computed by this page, and how to compute it again."""
     folders = stored_units(study)
     records = [read_provenance(folders[unit]) for unit in _units(study, prefix)]
+    on_data = f" on {data}" if data else ""
     aside(
         "Stored result",
-        f"Computed beforehand{data and f' on {data}'}{_cost(records)}. "
+        f"Computed beforehand{on_data}{_cost(records)}. "
         f"To repeat it: `{records[0]['command']} --out my-results`",
     )

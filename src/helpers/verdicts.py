@@ -65,7 +65,9 @@ class Criterion:
         return Outcome.INCONCLUSIVE
 
     def _number(self, value: float, decimals: int, trim: bool = False) -> str:
-        digits = f"{value * (100 if self.unit in ('%', 'points') else 1):z,.{decimals}f}"
+        if self.unit in ("%", "points"):
+            value *= 100
+        digits = f"{value:z,.{decimals}f}"
         if trim and "." in digits:
             digits = digits.rstrip("0").rstrip(".")
         return digits.replace("-", "−") + ("%" if self.unit == "%" else "")
@@ -75,13 +77,13 @@ class Criterion:
         return figures if unit in ("", "%") else f"{figures} {unit}"
 
     @property
-    def _places(self) -> int:
+    def _decimals_needed(self) -> int:
         """Enough decimals that no figure of ours prints as a threshold which it is not."""
         bars = [end for end in (self.target.low, self.target.high) if isfinite(end)]
         ends = (self.ours.low, self.ours.high)
         pairs = [(end, bar) for end in ends for bar in bars if abs(end - bar) > 1e-9]
         for places in range(self.decimals, self.decimals + 3):
-            if all(self._number(a, places) != self._number(b, places) for a, b in pairs):
+            if all(self._number(end, places) != self._number(bar, places) for end, bar in pairs):
                 break
         return places
 
@@ -93,7 +95,8 @@ class Criterion:
     def needed(self) -> str:
         """The target in words, such as ``at least 80%``."""
         target = self.target
-        low, high = (self._number(end, self._places + 1, True) for end in (target.low, target.high))
+        decimals = self._decimals_needed + 1
+        low, high = (self._number(end, decimals, trim=True) for end in (target.low, target.high))
         if target.high == inf:
             return f"{'more than' if target.strict else 'at least'} {self._with_unit(low)}"
         if target.low == -inf:
@@ -105,7 +108,8 @@ class Criterion:
         """Our estimate in words, such as ``90% (74% to 97%)``."""
         ours = self.ours
         value, low, high = (
-            self._number(x, self._places) for x in (ours.value, ours.low, ours.high)
+            self._number(figure, self._decimals_needed)
+            for figure in (ours.value, ours.low, ours.high)
         )
         return self._with_unit(value) + (f" ({low} to {high})" if ours.over else "")
 
@@ -154,7 +158,8 @@ def _criterion(test: Criterion) -> str:
     if test.paper is not None:
         facts.insert(0, ("The paper", test.figure(test.paper), ""))
     if test.baseline:
-        facts.append(("Baseline", test.figure(test.baseline[1]), test.baseline[0]))
+        description, figure = test.baseline
+        facts.append(("Baseline", test.figure(figure), description))
     cells = "".join(
         f"<div><dt>{name}</dt><dd>{escape(value)} <small>{escape(remark)}</small></dd></div>"
         for name, value, remark in facts

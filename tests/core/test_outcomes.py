@@ -31,4 +31,4 @@ def episode(wage, steps, last=None):
     ],
 )
 def test_the_inferred_rule(episodes, rule):
-    assert infer_rule([episode(*own) for own in episodes]) == rule
+    assert infer_rule([episode(*steps) for steps in episodes]) == rule

@@ -1,5 +1,6 @@
 """A user's environment, however it is given, as one Gymnasium environment."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +45,10 @@ def _named(name: str) -> Any:
     """Gymnasium's own ``module:Name-v0`` also works, for an id that a module registers."""
     module, colon, function = name.rpartition(":")
     try:
-        if colon and hasattr(found := users_module(module), function):
-            return getattr(found, function)
+        if colon:
+            found = users_module(module)
+            if hasattr(found, function):
+                return getattr(found, function)
         return gymnasium.make(function)
     except gymnasium.error.DependencyNotInstalled as error:
         raise InputError(f"{name} needs another package. {error}") from error
@@ -56,31 +59,42 @@ def _named(name: str) -> Any:
         ) from error
 
 
+def layers(environment: Any) -> Iterator[Any]:
+    """Its wrappers from the outside in, and last the environment that they wrap."""
+    while environment is not None:
+        yield environment
+        environment = vars(environment).get("env")
+
+
+def base_environment(environment: Any) -> Any:
+    """The environment inside all wrappers. Of a vector, it is the first one."""
+    return getattr(environment, "first", None) or getattr(environment, "unwrapped", None)
+
+
 def time_limit(environment: Any) -> int | None:
     """The tightest limit among its ``TimeLimit`` wrappers.
 
     >>> time_limit(gymnasium.wrappers.TimeLimit(gymnasium.make("CartPole-v1"), 900))
     500
     """
-    limits = []
-    while environment is not None:
-        limits.append(vars(environment).get("_max_episode_steps"))
-        environment = vars(environment).get("env")
+    limits = [vars(layer).get("_max_episode_steps") for layer in layers(environment)]
     return min(filter(None, limits), default=None)
 
 
 def task_name(environment: Any) -> str:
     """The class of one of Gymnasium's own tasks, such as ``CartPoleEnv``. Else it is empty."""
-    kind = type(getattr(environment, "first", None) or getattr(environment, "unwrapped", None))
-    own = kind.__module__.startswith("gymnasium.envs.")
-    return kind.__name__.replace("VectorEnv", "Env") if own else ""
+    kind = type(base_environment(environment))
+    if not kind.__module__.startswith("gymnasium.envs."):
+        return ""
+    return kind.__name__.replace("VectorEnv", "Env")
 
 
 class _FirstOfVector(gymnasium.Env[Any, Any]):
     """The first of a vector's environments, seen through all of the vector's wrappers."""
 
     def __init__(self, vector: Any) -> None:
-        self.vector, base = vector, vector.unwrapped
+        self.vector = vector
+        base = vector.unwrapped
         self.observation_space = vector.single_observation_space
         self.action_space = vector.single_action_space
         self.env = base.envs[0] if hasattr(base, "envs") else None
@@ -94,7 +108,8 @@ class _FirstOfVector(gymnasium.Env[Any, Any]):
         return self._first(observations), _first_info(infos)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        space, count = self.action_space, self.vector.num_envs
+        space = self.action_space
+        count = self.vector.num_envs
         empty: Any = create_empty_array(space, count)
         actions = concatenate(space, [action] * count, empty)
         observations, rewards, terminated, truncated, infos = self.vector.step(actions)
@@ -104,6 +119,7 @@ class _FirstOfVector(gymnasium.Env[Any, Any]):
 
 
 def _first_info(infos: dict[str, Any]) -> dict[str, Any]:
+    """The first environment's ``info``. In a vector's, ``_key`` says which have ``key``."""
     return {
         key: _first_info(value) if isinstance(value, dict) else value[0]
         for key, value in infos.items()
@@ -115,13 +131,17 @@ class _FirstOfVecEnv(gymnasium.Env[Any, Any]):
     """The same for Stable-Baselines3's ``VecEnv``."""
 
     def __init__(self, vector: Any) -> None:
-        self.vector, base = vector, vector.unwrapped
-        self.observation_space, self.action_space = vector.observation_space, vector.action_space
+        self.vector = vector
+        base = vector.unwrapped
+        self.observation_space = vector.observation_space
+        self.action_space = vector.action_space
         self.env = base.envs[0] if hasattr(base, "envs") else None
         self.first = self.env.unwrapped if self.env else None
 
     def _first(self, batch: Any) -> Any:
-        return {key: own[0] for key, own in batch.items()} if isinstance(batch, dict) else batch[0]
+        if isinstance(batch, dict):
+            return {key: values[0] for key, values in batch.items()}
+        return batch[0]
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         if seed is not None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from xaibook.core.environments import task_name
+from xaibook.core.environments import base_environment, layers, task_name
 from xaibook.core.errors import InputError
 
 MAX_FEATURES = 512
@@ -49,26 +49,30 @@ class Features:
     """
 
     def __init__(self, environment: Any, names: Sequence[str] | None = None) -> None:
-        self.space, task = environment.observation_space, task_name(environment)
-        if (count := _count(self.space)) > MAX_FEATURES:
+        self.space = environment.observation_space
+        task = task_name(environment)
+        count = _count(self.space)
+        if count > MAX_FEATURES:
             raise InputError(
                 f"An observation has {count:,} numbers, and the limit is {MAX_FEATURES}. "
                 "For an agent that acts on pictures, see `xaibook trees`."
             )
         self.columns = list(_walk(self.space, "observation", ""))
-        base = getattr(environment, "first", None) or getattr(environment, "unwrapped", None)
+        base = base_environment(environment)
         untouched = task and _is_untouched(environment, base)
         self._digits = _digits(task, base) if untouched else {}
         if self._digits:
             self.columns = [
-                Feature(name, f"observation{f' // {unit}' * (unit > 1)} % {size}", True)
+                Feature(name, _digit_source(unit, size), whole=True)
                 for name, (unit, size) in self._digits.items()
             ]
         if names is None and untouched and task in _NAMES:
             names = _NAMES[task].split(", ")
         if names is not None:
             require_names("observation", names, len(self.columns))
-            self.columns = [replace(c, name=n) for c, n in zip(self.columns, names, strict=True)]
+            self.columns = [
+                replace(column, name=name) for column, name in zip(self.columns, names, strict=True)
+            ]
         self.names = [column.name for column in self.columns]
 
     def __call__(self, observation: Any) -> list[float]:
@@ -94,12 +98,14 @@ def _is_untouched(environment: Any, base: Any) -> bool:
     """Whether no wrapper changes the observations, so that the task's own names are right."""
     from gymnasium import ObservationWrapper
 
-    own = getattr(base, "single_observation_space", base.observation_space)
-    same = environment.observation_space == own
-    while same and environment is not None:
-        same = not isinstance(environment, ObservationWrapper)
-        environment = vars(environment).get("env")
-    return bool(same)
+    original_space = getattr(base, "single_observation_space", base.observation_space)
+    if environment.observation_space != original_space:
+        return False
+    return not any(isinstance(layer, ObservationWrapper) for layer in layers(environment))
+
+
+def _digit_source(unit: int, size: int) -> str:
+    return f"observation // {unit} % {size}" if unit > 1 else f"observation % {size}"
 
 
 def _digits(task: str, base: Any) -> dict[str, tuple[int, int]]:
@@ -113,8 +119,11 @@ def _digits(task: str, base: Any) -> dict[str, tuple[int, int]]:
 
 
 def _parts(space: Any) -> list[tuple[Any, Any]]:
-    if isinstance(space, spaces.Dict | spaces.Tuple):
-        return list(space.items() if isinstance(space, spaces.Dict) else enumerate(space))
+    """The key and the space of each part. A space of plain numbers has none."""
+    if isinstance(space, spaces.Dict):
+        return list(space.items())
+    if isinstance(space, spaces.Tuple):
+        return list(enumerate(space))
     if space.shape is None:
         raise InputError(f"Observations of the kind {type(space).__name__} have no fixed size.")
     return []
@@ -128,14 +137,18 @@ def _walk(space: Any, source: str, name: str) -> Iterator[Feature]:
     for key, part in _parts(space):
         label = f"{name} {key}".strip() if isinstance(key, str) else f"{name or 'x'}{key}"
         yield from _walk(part, f"{source}[{key!r}]", label)
-    for place in np.ndindex(space.shape) if space.shape is not None else ():
-        index = "".join(f"[{number}]" for number in place)
+    if space.shape is None:
+        return
+    for position in np.ndindex(space.shape):
+        index = "".join(f"[{number}]" for number in position)
         label = (name or "state") if math.prod(space.shape) == 1 else f"{name or 'x'}{index}"
         yield Feature(label, source + index, space.dtype.kind in "biu")
 
 
 def _numbers(space: Any, observation: Any) -> list[float]:
     if space.shape is None:
-        return [x for key, part in _parts(space) for x in _numbers(part, observation[key])]
+        return [
+            number for key, part in _parts(space) for number in _numbers(part, observation[key])
+        ]
     numbers: list[float] = np.asarray(observation, float).ravel().tolist()
     return numbers

@@ -9,7 +9,13 @@ import numpy as np
 
 from xaibook.core.environments import task_name
 from xaibook.core.errors import InputError
+from xaibook.core.formatting import decimals_for, round_to_spread
 from xaibook.core.rollouts import Episode
+
+_BAR_FIGURES = 4
+_NEARLY_ALL = 0.9
+_PRIZE_RATIO = 2
+"""A last reward is a prize if it is more than so many times the best of any other step."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +33,14 @@ class SuccessRule:
 
 RULES = {
     "is_success": SuccessRule(
-        'the environment says so, in info["is_success"]', lambda e: e.info.get("is_success", False)
+        'the environment says so, in info["is_success"]',
+        lambda episode: episode.info.get("is_success", False),
     ),
-    "survive": SuccessRule("it lasts until the time limit", lambda e: not e.terminated),
-    "finish": SuccessRule("it ends before the time limit", lambda e: e.terminated),
+    "survive": SuccessRule("it lasts until the time limit", lambda episode: not episode.terminated),
+    "finish": SuccessRule("it ends before the time limit", lambda episode: episode.terminated),
     "reward": SuccessRule(
         "it ends before the time limit, on a positive reward",
-        lambda e: e.terminated and e.rewards[-1] > 0,
+        lambda episode: episode.terminated and episode.rewards[-1] > 0,
     ),
 }
 _OF_TASK = {
@@ -51,7 +58,9 @@ _OF_TASK = {
 
 
 def _at_least(bar: float, relative: bool = False) -> SuccessRule:
-    return SuccessRule(f"its return is at least {bar:g}", lambda e: e.total >= bar, relative)
+    return SuccessRule(
+        f"its return is at least {bar:g}", lambda episode: episode.total >= bar, relative
+    )
 
 
 def given_rule(rule: Any) -> SuccessRule:
@@ -62,10 +71,14 @@ def given_rule(rule: Any) -> SuccessRule:
     """
     if callable(rule):
         return SuccessRule(
-            "your function says so", lambda e: rule(e.final, e.rewards[-1], e.terminated, e.info)
+            "your function says so",
+            lambda episode: rule(
+                episode.final, episode.rewards[-1], episode.terminated, episode.info
+            ),
         )
     try:
-        if math.isfinite(bar := float(rule)):
+        bar = float(rule)
+        if math.isfinite(bar):
             return _at_least(bar)
     except (TypeError, ValueError):
         if str(rule).lower() in RULES:
@@ -84,15 +97,25 @@ def default_rule(
     """
     if any("is_success" in episode.info for episode in played):
         return RULES["is_success"]
-    if known := _OF_TASK.get(task_name(environment)):
-        return SuccessRule(known[1], RULES[known[0]].judge)
-    random = at_random()
-    if name := infer_rule([*played, *random]):
-        return RULES[name]
-    quartile, chance = np.quantile([e.total for e in played], 0.25), _mean_return(random)
-    step = 10.0 ** (math.floor(math.log10(max(abs(quartile), abs(chance)) or 1)) - 3)
-    steps = max(math.floor(quartile / step), math.floor(chance / step) + 1)
-    return _at_least(float(f"{steps * step:g}"), relative=True)
+    task = task_name(environment)
+    if task in _OF_TASK:
+        rule, text = _OF_TASK[task]
+        return SuccessRule(text, RULES[rule].judge)
+    random_play = at_random()
+    inferred = infer_rule([*played, *random_play])
+    if inferred:
+        return RULES[inferred]
+    return _at_least(_relative_bar(played, random_play), relative=True)
+
+
+def _relative_bar(played: Sequence[Episode], random_play: Sequence[Episode]) -> float:
+    """The lower quartile of the returns, rounded down, but above the mean of random play."""
+    quartile = np.quantile([episode.total for episode in played], 0.25)
+    baseline = _mean_return(random_play)
+    scale = max(abs(quartile), abs(baseline)) or 1
+    step = 10.0 ** -decimals_for(scale, _BAR_FIGURES)
+    steps = max(math.floor(quartile / step), math.floor(baseline / step) + 1)
+    return round_to_spread(steps * step, scale, _BAR_FIGURES)
 
 
 def _mean_return(episodes: Sequence[Episode]) -> float:
@@ -106,21 +129,31 @@ def infer_rule(episodes: Sequence[Episode]) -> str | None:
     """
     if any("is_success" in episode.info for episode in episodes):
         return "is_success"
-    timed_out = [e for e in episodes if not e.terminated]
-    paid = [e for e in episodes if e.terminated and e.rewards[-1] > 0]
-    unpaid = [e for e in episodes if e.terminated and e.rewards[-1] <= 0]
-    wages = np.concatenate([episode.rewards[:-1] for episode in episodes])
-    last = np.array([episode.rewards[-1] for episode in paid + unpaid])
-    if not wages.any() and (paid or not last.any()):
-        return "reward" if len(last) and (unpaid or timed_out or np.ptp(last) == 0) else None
-    if not len(last) or len({len(episode.rewards) for episode in episodes}) == 1:
+    timed_out = [episode for episode in episodes if not episode.terminated]
+    terminated = [episode for episode in episodes if episode.terminated]
+    if not terminated:
         return None
+    paid = [episode for episode in terminated if episode.rewards[-1] > 0]
+    unpaid = [episode for episode in terminated if episode.rewards[-1] <= 0]
+    step_rewards = np.concatenate([episode.rewards[:-1] for episode in episodes])
+    final_rewards = np.array([episode.rewards[-1] for episode in terminated])
+
+    sparse = not step_rewards.any()
+    if sparse and (paid or not final_rewards.any()):
+        always_paid_a_score = not unpaid and not timed_out and np.ptp(final_rewards) > 0
+        return None if always_paid_a_score else "reward"
+    if len({len(episode.rewards) for episode in episodes}) == 1:  # Its length is fixed.
+        return None
+
     best = max(timed_out, paid, unpaid, key=_mean_return)
-    earned = np.concatenate([episode.rewards for episode in best])
-    if np.mean(earned > 0) > 0.9 and last.max() <= 2 * wages.max():  # Staying alive is what pays.
+    best_rewards = np.concatenate([episode.rewards for episode in best])
+    staying_alive_pays = np.mean(best_rewards > 0) > _NEARLY_ALL
+    if staying_alive_pays and final_rewards.max() <= _PRIZE_RATIO * step_rewards.max():
         return "reward" if best is paid and unpaid and timed_out else "survive"
     if paid:
         return "reward"
-    if best is timed_out or not wages.any():
-        return "survive" if wages.min() >= 0 else None
-    return "finish" if np.mean(wages < 0) > 0.9 and last.min() >= wages.min() else None
+    if best is timed_out or sparse:
+        return "survive" if step_rewards.min() >= 0 else None
+    steps_cost = np.mean(step_rewards < 0) > _NEARLY_ALL
+    ending_is_punished = final_rewards.min() < step_rewards.min()
+    return "finish" if steps_cost and not ending_is_punished else None

@@ -41,7 +41,8 @@ def play(environment: Any, policy: Policy, seed: int | None, limit: int) -> Epis
     >>> play(gymnasium.make("CartPole-v1"), lambda observation, info: 0, 0, 500).total
     11.0
     """
-    (observation, info), observations, actions, rewards = environment.reset(seed=seed), [], [], []
+    observation, info = environment.reset(seed=seed)
+    observations, actions, rewards = [], [], []
     for _ in range(limit):
         observations.append(_kept(observation))
         actions.append(policy(observation, info))
@@ -73,6 +74,8 @@ def random_policy(space: Any, seed: int) -> Policy:
 
     def act(observation: Any, info: dict[str, Any]) -> int:
         mask = info.get("action_mask")
-        return int(space.sample(None if mask is None else (np.asarray(mask) > 0).astype(np.int8)))
+        if mask is not None:
+            mask = (np.asarray(mask) > 0).astype(np.int8)
+        return int(space.sample(mask))
 
     return act

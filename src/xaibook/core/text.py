@@ -48,12 +48,13 @@ def matching(name: str, names: Iterable[str]) -> list[str]:
     >>> matching("image id", ["ImageID", "image"]), matching("clip", ["meta.clip"])
     (['ImageID'], ['meta.clip'])
     """
-    known, plain = list(names), plain_name(name)
-    return (
-        [other for other in known if other == name]
-        or [other for other in known if plain and plain_name(other) == plain]
-        or [o for o in known if plain and "." in o and plain_name(o.rpartition(".")[2]) == plain]
-    )
+    known = list(names)
+    exact = [other for other in known if other == name]
+    plain = plain_name(name)
+    if exact or not plain:
+        return exact
+    loose = [other for other in known if plain_name(other) == plain]
+    return loose or [other for other in known if plain_name(other.rpartition(".")[2]) == plain]
 
 
 def listing(items: Sequence[str], last: str = "and") -> str:

@@ -57,7 +57,8 @@ class Cells:
         return cls(texts, codes).recoded(texts)
 
     def _tidied(self) -> Self:
-        untidy, texts = pc.match_substring_regex(self.texts, _UNTIDY), self.texts
+        texts = self.texts
+        untidy = pc.match_substring_regex(texts, _UNTIDY)
         if untidy.true_count:
             tidy = strings(map(as_text, texts.filter(untidy).to_pylist()))
             return self.recoded(pc.replace_with_mask(texts, untidy, tidy))
@@ -87,8 +88,8 @@ class Cells:
         """With only these texts. The cells that have another become empty."""
         if kept.all():
             return self
-        places = np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)
-        return type(self)(self.texts.filter(kept), self.spread(places, -1))
+        new_codes = np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)
+        return type(self)(self.texts.filter(kept), self.spread(new_codes, -1))
 
     def take(self, rows: np.ndarray) -> Self:
         """Only these rows."""
@@ -114,13 +115,15 @@ class Cells:
         twins = np.flatnonzero(np.bincount(groups)[groups] > 1)
         commonest: dict[str, str] = {}
         replaced = {}
-        for place in twins[np.argsort(-self.counts[twins], kind="stable")]:
-            text = self.texts[place].as_py()
+        for code in twins[np.argsort(-self.counts[twins], kind="stable")]:
+            text = self.texts[code].as_py()
             word = narrow(text).removesuffix(".")
             usual = (word.lower(), word.upper(), word.title(), word.capitalize())
-            key = word.lower() if len(word) > 1 and word in usual else word or text
+            case_may_matter = len(word) <= 1 or word not in usual
+            key = (word or text) if case_may_matter else word.lower()
             if commonest.setdefault(key, text) != text:
                 replaced[text] = commonest[key]
         if not replaced:
             return self, {}
-        return self.recoded(strings(replaced.get(t, t) for t in self.texts.to_pylist())), replaced
+        spellings = strings(replaced.get(text, text) for text in self.texts.to_pylist())
+        return self.recoded(spellings), replaced

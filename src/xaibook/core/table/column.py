@@ -15,18 +15,25 @@ from xaibook.core.table.cells import Cells, fullmatch, narrow
 MISSING = r"(?i:n/a|#n/a|null|<na>|\\n)|NaN|nan|NAN|#[A-Z/0]+[!?]"
 """What means "missing" in any column. The last is a spreadsheet's error, such as ``#DIV/0!``."""
 _MISSING_NUMBER = rf"{MISSING}|(?i:na|nan|none|nil|n\.a\.|missing|unknown)|--|[-–—?.]"
+_IDENTIFIER = "0[0-9]+|-?[0-9]{17,}"
+"""Digits with a leading zero, or too many for a float."""
 _YES = """true t yes y success succeeded win won pass passed correct right ok hit ✓ ✔
     wahr ja richtig vrai oui verdadero verdadeiro vero sí sì si sim waar"""
 _NO = """false f no n failure failed fail loss lost incorrect wrong nok miss ✗ ✘
     falsch nein faux non falso não onwaar nee"""
 _OUTCOMES = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
-_FEW_LEVELS, _FEW_PAIRS = 20, 150
+_FEW_LEVELS = 20
+_FEW_PAIRS = 150
+_MANY_WORDS = 0.3
+"""If more than this share of its cells are words, a column holds labels, not numbers with slips."""
+_TOTAL_RATIO = 4
+"""Only a last number that is so many times any other can be taken for their total."""
 _EXACT = 2**53
 """Whole numbers from here on do not survive as floats. They are hashes or ids."""
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class TableSource:
     """Where a table came from."""
 
     name: str
@@ -46,7 +53,7 @@ class Column:
 
     name: str
     data: Cells | pd.Series
-    source: Source
+    source: TableSource
 
     @cached_property
     def cells(self) -> Cells:
@@ -67,9 +74,13 @@ class Column:
         cells = self.cells
         missing = fullmatch(cells.texts, MISSING)
         for word, code in (("NA", "[A-Z]{2,5}"), ("na", "[a-z]{2}")):
-            own = np.asarray(pc.equal(cells.texts, word))
-            if own.any() and cells.codes.min() >= 0 and fullmatch(cells.texts, code).sum() == 1:
-                missing |= own
+            is_word = np.asarray(pc.equal(cells.texts, word))
+            if not is_word.any():
+                continue
+            has_empty_cells = cells.codes.min() < 0
+            has_other_codes = fullmatch(cells.texts, code).sum() > 1
+            if not has_empty_cells and not has_other_codes:
+                missing |= is_word
         return cells.where(~missing).respelt()[0]
 
     def labels(self) -> pd.Series:
@@ -80,7 +91,8 @@ class Column:
 
     def values(self) -> pd.Series:
         """Floats if it holds numbers, and otherwise :meth:`labels`."""
-        if (typed := self._typed()) is not None:
+        typed = self._typed()
+        if typed is not None:
             hashes = self.is_integer and (np.abs(typed) >= _EXACT).any()
             return self.labels() if hashes else pd.Series(typed)
         cells, texts = self._numerals()
@@ -88,7 +100,8 @@ class Column:
 
     def numbers(self) -> np.ndarray:
         """Floats, with NaN where they are missing. True, yes and pass are 1, and so on."""
-        if (typed := self._typed()) is not None:
+        typed = self._typed()
+        if typed is not None:
             return typed
         cells, texts = self._numerals()
         if self.source.decimal == "." and fullmatch(texts, numbers.PLAIN).all():
@@ -102,7 +115,8 @@ class Column:
     def outcomes(self) -> np.ndarray:
         """1 or 0 for each row, with NaN where it is missing."""
         values = self.numbers()
-        if (strange := ~np.isnan(values) & (values != 0) & (values != 1)).any():
+        strange = ~np.isnan(values) & (values != 0) & (values != 1)
+        if strange.any():
             raise self.error(int(strange.argmax()), "Write true or false, yes or no, or 1 or 0.")
         return values
 
@@ -113,8 +127,9 @@ class Column:
         # From 1E+11 up, Excel's exponents have lost digits. numpy.savetxt's have not.
         numerals = fullmatch(texts, r"-?[0-9]{1,15}|-?[0-9](?:\.[0-9]+)?[eE]\+?0?[0-9]")
         values = cells.spread(np.asarray(pc.if_else(numerals, texts, "nan").cast("f8")), np.nan)
-        if not (fits := values % 1 == 0).all():
-            raise self.error(int(fits.argmin()), "It must be a whole number, in digits only.")
+        whole = values % 1 == 0
+        if not whole.all():
+            raise self.error(int(whole.argmin()), "It must be a whole number, in digits only.")
         return values.astype(np.int64)
 
     def texts(self) -> list[str]:
@@ -139,28 +154,31 @@ class Column:
 
     def _are_labels(self, cells: Cells, texts: pa.Array) -> bool:
         """Whether to read it as labels, though some or all of it may look like numbers."""
-        if not len(texts) or fullmatch(texts, "0[0-9]+|-?[0-9]{17,}").any():
+        if not len(texts) or fullmatch(texts, _IDENTIFIER).any():
             return True
         if len(texts) <= _FEW_PAIRS and fullmatch(texts, numbers.PAIR).all():
             versions = fullmatch(texts, ".*[.,][0-9]").any() and fullmatch(texts, ".*[0-9]0").any()
-            if versions or (self.source.decimal != "," and fullmatch(texts, ".*,.*").all()):
+            coordinates = self.source.decimal != "," and fullmatch(texts, ".*,.*").all()
+            if versions or coordinates:
                 return True
         if fullmatch(texts, numbers.PLAIN).all():
             return False
         words = ~(numbers.are_numbers(texts, ".") | numbers.are_numbers(texts, ","))
         # Beside 1 to 4, "5+" is one more level. A word that stands only once may be a slip.
         levels = len(texts) <= _FEW_LEVELS and (cells.counts[words] > 1).any()
-        return bool(levels or cells.counts[words].sum() > 0.3 * cells.counts.sum())
+        return bool(levels or cells.counts[words].sum() > _MANY_WORDS * cells.counts.sum())
 
     def _parse(self, cells: Cells, texts: pa.Array) -> np.ndarray:
-        texts, values = numbers.without_bounds(texts), np.empty(len(texts))
+        texts = numbers.without_bounds(texts)
+        values = np.empty(len(texts))
         fits = {mark: numbers.are_numbers(texts, mark) for mark in ".,"}
         digits = fits["."] | fits[","]
         words = (narrow(text).rstrip(".").casefold() for text in texts.filter(~digits).to_pylist())
         values[~digits] = [_OUTCOMES.get(word, np.nan) for word in words]
         values[digits] = numbers.to_numbers(texts.filter(digits), self._mark(cells, texts, fits))
         binary = np.isin(values[digits], (0, 1)).all()
-        if (strange := np.isnan(values) if binary else ~digits).any():
+        strange = np.isnan(values) if binary else ~digits
+        if strange.any():
             mend = "among numbers. Mend it, or ignore the column."
             if binary:
                 mend = "which is neither a number nor an outcome, such as true or false."
@@ -171,16 +189,20 @@ class Column:
     def _mark(self, cells: Cells, texts: pa.Array, fits: dict[str, np.ndarray]) -> str:
         """This column's decimal mark."""
         only = {".": fits["."] & ~fits[","], ",": fits[","] & ~fits["."]}
-        sure = {mark: cells.first_row(own) for mark, own in only.items() if own.any()}
+        sure = {mark: cells.first_row(only[mark]) for mark in only if only[mark].any()}
         if len(sure) == 2:
             raise self.source.error(
                 max(sure.values()),
                 f"{self.name} mixes decimal points and commas, as in {cells.text(sure['.'])!r} "
                 f"and {cells.text(sure[','])!r}. Use one of them.",
             )
+        if sure:
+            return next(iter(sure))
+        if self.source.decimal:
+            return self.source.decimal
         marked = fits["."] & fullmatch(texts, ".*[.,].*")
-        if sure or self.source.decimal or not marked.any():
-            return next(iter(sure), self.source.decimal or ".")
+        if not marked.any():
+            return "."
         raise self.error(
             cells.first_row(marked),
             "Nothing shows whether that mark is for decimals or thousands. Save the table with "
@@ -191,7 +213,7 @@ class Column:
         rows = np.flatnonzero(np.isfinite(column))
         if len(rows) > 1:
             last, rest = column[rows[-1]], column[rows[:-1]]
-            if last > 4 * np.abs(rest).max() and np.isclose(last, rest.sum(), 1e-3):
+            if last > _TOTAL_RATIO * np.abs(rest).max() and np.isclose(last, rest.sum(), rtol=1e-3):
                 raise self.source.error(
                     rows[-1], f"{self.name} is the sum of the rows above. Delete this total."
                 )

@@ -27,9 +27,12 @@ def read_delimited(name: str, text: str, wanted: Sequence[str]) -> Table:
     text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
     lines = [f"{line}\n" for line in text.split("\n", 2 * HEADER_WITHIN)[: 2 * HEADER_WITHIN]]
     tops = {separator: _records(lines, separator) for separator in _SEPARATORS}
-    headers = {s: find_header([cells for cells, _ in top], wanted) for s, top in tops.items()}
-    separator = max(headers, key=lambda separator: headers[separator][0])
-    (header, above), *below = tops[separator][headers[separator][1] :]
+    headers = {
+        separator: find_header([cells for cells, _ in top], wanted)
+        for separator, top in tops.items()
+    }
+    separator = max(headers, key=lambda separator: headers[separator].fit)
+    (header, above), *below = tops[separator][headers[separator].row :]
     body = text[sum(map(len, lines[:above])) :] + "\n"
     if not any(header) or body.isspace():
         raise InputError(f"{name} needs a header row, and rows of data under it.")
@@ -42,7 +45,7 @@ def read_delimited(name: str, text: str, wanted: Sequence[str]) -> Table:
     width = max([len(header), *(width for width, _ in usual)])
     columns, widths = _parse(name, body, separator, width, quoting)
 
-    spans = np.ones(len(widths), int)
+    spans = np.ones(len(widths), int)  # How many lines each record takes.
     if len(widths) < body.count("\n"):
         spans += sum(np.asarray(pc.count_substring(column, "\n")) for column in columns)
     places = pd.Index(above + 1 + spans.cumsum() - spans, name="line")
@@ -85,19 +88,20 @@ def _parse(
     name: str, body: str, separator: str, width: int, quoting: bool
 ) -> tuple[list[pa.Array], np.ndarray]:
     """Every column, and how many cells each record has. Short records are padded."""
-    data, odd = body.encode(), {}
+    data = body.encode()
+    odd = {}  # By its number, each record that has another width.
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         odd[row.number - 1] = row.text
         return "skip"
 
-    names = [str(place) for place in range(width)]
+    names = [str(number) for number in range(width)]
     table = arrow_csv.read_csv(
         pa.BufferReader(data),
         arrow_csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
         arrow_csv.ParseOptions(
             delimiter=separator,
-            quote_char=quoting and '"',
+            quote_char='"' if quoting else False,
             newlines_in_values=quoting,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
@@ -113,8 +117,10 @@ def _parse(
     widths[list(odd)] = [len(cells) for cells in records]
     require_shape(name, len(widths), widths.max())
     columns += [pa.repeat("", len(table))] * (widths.max() - width)
-    order = np.argsort(np.append(np.delete(np.arange(len(widths)), list(odd)), list(odd)))
-    extra = (
-        strings("".join(cells[at : at + 1]) for cells in records) for at in range(len(columns))
-    )
-    return [pa.concat_arrays(pair).take(order) for pair in zip(columns, extra, strict=True)], widths
+    regular = np.delete(np.arange(len(widths)), list(odd))
+    order = np.argsort(np.append(regular, list(odd)))
+    merged = []
+    for index, column in enumerate(columns):
+        extra = strings(cells[index] if index < len(cells) else "" for cells in records)
+        merged.append(pa.concat_arrays([column, extra]).take(order))
+    return merged, widths

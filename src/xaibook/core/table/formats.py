@@ -106,13 +106,16 @@ def _json(name: str, text: str) -> Table:
     records: dict[int, Any] = {}
     for number, line in enumerate(lines, start=1):
         try:
-            records |= {number: parse(line)} if line.strip() else {}
+            if line.strip():
+                records[number] = parse(line)
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{name}, line {number} is not whole JSON ({error}). "
                 "Write an object on each line, or one list of objects."
             ) from error
-    place, records = ("item", dict(enumerate(records[1], 1))) if is_list else ("line", records)
+    if is_list:
+        records = dict(enumerate(records[1], start=1))
+    place = "item" if is_list else "line"
     keys: set[str] = set()
     for number, record in records.items():
         if not isinstance(record, dict):

@@ -66,9 +66,13 @@ def decimal_mark(columns: Sequence[pa.Array], separator: str) -> str | None:
     each = max(1, _SAMPLE // len(columns))
     texts = pa.concat_arrays([column[:each] for column in columns])
     point, comma = (are_numbers(texts, mark) for mark in ".,")
-    only_comma = comma & ~point & ~(fullmatch(texts, PAIR) & (separator == ","))
-    sure = {mark for mark, only in [(".", point & ~comma), (",", only_comma)] if only.any()}
-    if sure:
-        return sure.pop() if len(sure) == 1 else None
-    either = pc.match_substring(texts.filter(point & comma), ",").true_count
-    return None if separator == ";" or either else "."
+    only_point = point & ~comma
+    only_comma = comma & ~point
+    if separator == ",":  # There, "2,0" may well be two numbers.
+        only_comma &= ~fullmatch(texts, PAIR)
+    if only_point.any():
+        return None if only_comma.any() else "."
+    if only_comma.any():
+        return ","
+    ambiguous = pc.match_substring(texts.filter(point & comma), ",").true_count
+    return None if separator == ";" or ambiguous else "."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.table.cells import Cells
-from xaibook.core.table.column import Column, Source
+from xaibook.core.table.column import Column, TableSource
 from xaibook.core.table.limits import require_shape
 from xaibook.core.text import matching
 
@@ -23,19 +23,23 @@ class Table:
 
     def __init__(
         self,
-        source: Source,
+        source: TableSource,
         columns: Iterable[tuple[str, Cells | pd.Series]],
         notes: tuple[str, ...] = (),
     ) -> None:
         if not len(source.places):
             raise InputError(f"{source.name} has no rows.")
-        self.source, self.name, self.notes = source, source.name, notes
+        self.source = source
+        self.name = source.name
+        self.notes = notes
         self._columns: dict[str, Column] = {}
         self._twice: set[str] = set()
         for name, data in columns:
             column = Column(name, data, source)
-            if (first := self._columns.setdefault(name, column)) is not column:
-                self._twice |= {name} if first.texts() != column.texts() else set()
+            if name not in self._columns:
+                self._columns[name] = column
+            elif self._columns[name].texts() != column.texts():
+                self._twice.add(name)
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str = "The table", place: str = "row") -> "Table":
@@ -45,7 +49,7 @@ class Table:
         require_shape(name, *frame.shape)
         named = [level for level in frame.index.names if level and level not in frame.columns]
         frame = frame.reset_index(named) if named else frame
-        source = Source(name, frame.index.set_names([place] * frame.index.nlevels))
+        source = TableSource(name, frame.index.set_names([place] * frame.index.nlevels))
         return cls(source, ((str(label), series) for label, series in frame.items()))
 
     def __len__(self) -> int:
@@ -72,9 +76,8 @@ class Table:
     def take(self, rows: np.ndarray) -> "Table":
         """Only the rows at these places."""
         source = replace(self.source, places=self.source.places[rows])
-        taken = Table(
-            source, ((n, c.data.take(rows)) for n, c in self._columns.items()), self.notes
-        )
+        columns = ((name, column.data.take(rows)) for name, column in self._columns.items())
+        taken = Table(source, columns, self.notes)
         taken._twice = self._twice
         return taken
 

@@ -5,6 +5,7 @@ row must agree: by a gap that no row of data has, or by a number that sums up it
 """
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,48 +18,90 @@ _STATISTIC = (
     r"(?: of .*| \(.*)?[:.]?)"
 )
 _UNIT = r"[\[(].*[\])]|[^0-9 ]{1,8}[23]?"
+_MOSTLY = 0.9
+"""The share of a column's texts that must be numbers, for a first cell to be their unit."""
+
+
+class _Labels(NamedTuple):
+    """For each row, what its first cell that is not empty says."""
+
+    total: np.ndarray
+    statistic: np.ndarray
+    once: np.ndarray
+    """No other cell of that column has the same text."""
+    among_numbers: np.ndarray
+    """It is a rare label of either kind, in a column that otherwise holds numbers."""
 
 
 def added_rows(columns: Sequence[Cells]) -> np.ndarray:
     """Which rows are not data."""
-    total, statistic, once, misplaced, begun = np.zeros((5, len(columns[0])), bool)
-    for own in columns:  # Only a row's first cell that is not empty can name it.
-        first = (own.codes >= 0) & ~begun
-        totals, statistics = fullmatch(own.texts, _TOTAL), fullmatch(own.texts, _STATISTIC)
-        if (labels := totals | statistics).any():
-            total |= first & own.spread(totals, False)
-            statistic |= first & own.spread(statistics, False)
-            once |= first & own.spread(own.counts == 1, False)
-            others = own.texts.filter(~labels)
-            if len(others) and are_numbers(others, ".").all():
-                misplaced |= first & own.spread(labels & (own.counts < len(own) / 10 + 1), False)
-        if (begun := begun | first).all():
-            break
-
+    labels = _labels(columns)
     footnote = _footnotes(columns)
-    misplaced[0] |= _starts_with_units(columns)
-    named, added = total | statistic, misplaced.copy()
-    if named.any() and not (named | footnote).all():
-        data = ~(named | footnote)
-        gap = np.any([(own.codes < 0) & (own.codes[data].min() >= 0) for own in columns], axis=0)
+    added = labels.among_numbers.copy()
+    added[0] |= _starts_with_units(columns)
+
+    named = labels.total | labels.statistic
+    data = ~(named | footnote)
+    if named.any() and data.any():
+        gap = _gaps(columns, data)
         sums, summaries = _arithmetic(columns, data, named)
-        added |= total & (sums | (gap & (total.sum() < len(total) / 10 + 1)))
-        for run in (np.logical_and.accumulate(named & once), _last((named & once) | ~data)):
-            if (run & named & once & (gap | summaries)).any():
-                added |= run & named & once
+        added |= labels.total & sums
+        if _is_rare(labels.total.sum(), len(data)):
+            added |= labels.total & gap
+        # A block of statistics at the top or the foot goes whole, if any of its rows gives it away.
+        unique = named & labels.once
+        for block in (np.logical_and.accumulate(unique), _last(~data) & unique):
+            if (block & (gap | summaries)).any():
+                added |= block
     rows: np.ndarray = added | (footnote & _last(added | footnote))
     return rows
 
 
+def _is_rare(count: Any, rows: int) -> Any:
+    """Whether so many are at most about a tenth of the rows. A class of data would be commoner."""
+    return count < rows / 10 + 1
+
+
+def _labels(columns: Sequence[Cells]) -> _Labels:
+    total, statistic, once, among_numbers, begun = np.zeros((5, len(columns[0])), bool)
+    for column in columns:
+        first = (column.codes >= 0) & ~begun
+        totals = fullmatch(column.texts, _TOTAL)
+        statistics = fullmatch(column.texts, _STATISTIC)
+        labels = totals | statistics
+        if labels.any():
+            total |= first & column.spread(totals, False)
+            statistic |= first & column.spread(statistics, False)
+            once |= first & column.spread(column.counts == 1, False)
+            others = column.texts.filter(~labels)
+            if len(others) and are_numbers(others, ".").all():
+                rare_labels = labels & _is_rare(column.counts, len(column))
+                among_numbers |= first & column.spread(rare_labels, False)
+        begun |= first
+        if begun.all():
+            break
+    return _Labels(total, statistic, once, among_numbers)
+
+
+def _gaps(columns: Sequence[Cells], data: np.ndarray) -> np.ndarray:
+    """The rows with an empty cell in a column that every row of data fills."""
+    gap = np.zeros(len(data), bool)
+    for column in columns:
+        empty = column.codes < 0
+        if not empty[data].any():
+            gap |= empty
+    return gap
+
+
 def _starts_with_units(columns: Sequence[Cells]) -> bool:
     """Whether the first row has only such as "kg" and "-", over columns of numbers."""
-    filled = [own for own in columns if own.codes[0] >= 0]
-    for own in filled:
-        first = np.arange(len(own.texts)) == own.codes[0]
-        if own.counts[first] > 1 or not fullmatch(own.texts.filter(first), _UNIT)[0]:
+    filled = [column for column in columns if column.codes[0] >= 0]
+    for column in filled:
+        first = np.arange(len(column.texts)) == column.codes[0]
+        if column.counts[first] > 1 or not fullmatch(column.texts.filter(first), _UNIT)[0]:
             return False
-        rest = own.texts.filter(~first)
-        if not len(rest) or np.mean(are_numbers(rest, ".") | are_numbers(rest, ",")) < 0.9:
+        rest = column.texts.filter(~first)
+        if not len(rest) or np.mean(are_numbers(rest, ".") | are_numbers(rest, ",")) < _MOSTLY:
             return False
     return len(filled) > 1 or len(filled) < len(columns)
 
@@ -73,12 +116,21 @@ def _footnotes(columns: Sequence[Cells]) -> np.ndarray:
     """A lone text in the first cell, which is seen nowhere else."""
     first, *others = columns
     lone: np.ndarray = np.full(len(first), bool(others))
-    for own in others:
-        lone &= own.codes < 0
+    for column in others:
+        lone &= column.codes < 0
         if not lone.any():
             return lone
     lone &= first.spread((first.counts == 1) & ~are_numbers(first.texts, "."), False)
     return lone
+
+
+def _numbers(column: Cells) -> np.ndarray:
+    """Each row's number or NaN, by the decimal mark with which more of the texts are numbers."""
+    fits = {mark: are_numbers(column.texts, mark) for mark in ".,"}
+    mark = max(fits, key=lambda mark: fits[mark].sum())
+    distinct = np.full(len(column.texts), np.nan)
+    distinct[fits[mark]] = to_numbers(column.texts.filter(fits[mark]), mark)
+    return column.spread(distinct, np.nan)
 
 
 def _arithmetic(
@@ -91,18 +143,19 @@ def _arithmetic(
     """
     sums, summaries = np.zeros((2, len(data)), bool)
     rows = np.flatnonzero(named)
-    for own in columns:
-        fits, mark = max(((are_numbers(own.texts, m), m) for m in ".,"), key=lambda f: f[0].sum())
-        distinct = np.full(len(fits), np.nan)
-        distinct[fits] = to_numbers(own.texts.filter(fits), mark)
-        values = own.spread(distinct, np.nan)
-        if not (known := data & np.isfinite(values)).any():
+    for column in columns:
+        values = _numbers(column)
+        known = data & np.isfinite(values)
+        if not known.any():
             continue
-        running, given = np.where(known, values, 0).cumsum(), values[rows]
-        totals = [np.diff(running[rows], prepend=0), running[-1]]
-        is_sum = np.any([np.isclose(given, t, 1e-4) for t in totals], axis=0)
-        is_mean = np.isclose(given, values[known].mean(), 1e-3, 0.005) | (given == known.sum())
+        given = values[rows]
+        running = np.where(known, values, 0).cumsum()
+        subtotals = np.diff(running[rows], prepend=0)
+        # A spreadsheet saves a figure as it shows it: rounded, often to two decimals.
+        is_sum = np.isclose(given, subtotals, rtol=1e-4) | np.isclose(given, running[-1], rtol=1e-4)
+        is_mean = np.isclose(given, values[known].mean(), rtol=1e-3, atol=0.005)
+        is_count = given == known.sum()
         new = ~np.isin(given, values[known])
         sums[rows] |= new & is_sum
-        summaries[rows] |= new & (is_sum | is_mean)
+        summaries[rows] |= new & (is_sum | is_mean | is_count)
     return sums, summaries

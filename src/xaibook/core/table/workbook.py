@@ -14,13 +14,15 @@ from xaibook.core.table.limits import MAX_BYTES, require_shape
 from xaibook.core.table.table import Table
 from xaibook.core.text import as_text, matching
 
+_MOST_UNPACKED = 5 * MAX_BYTES  # Its XML is several times as long as the same table's CSV.
+
 
 def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table:
     """The table on the named sheet, or else on the one sheet that has the wanted columns."""
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as zipped:
-                if sum(part.file_size for part in zipped.infolist()) > 5 * MAX_BYTES:
+                if sum(part.file_size for part in zipped.infolist()) > _MOST_UNPACKED:
                     raise InputError(f"{path} unpacks to more than 1,000 MiB. Save it as Parquet.")
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names if sheet is None else matching(sheet, book.sheet_names)
@@ -31,15 +33,17 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table
         raise InputError(f"{path} is not a workbook that can be read ({error}).") from error
 
     headers = {name: find_header(_rows(sheets[name], HEADER_WITHIN), wanted) for name in names}
-    best = max(names, key=lambda name: headers[name][0])
-    (found, _), start = headers[best]
-    if found and len(rivals := [name for name in names if headers[name][0][0] == found]) > 1:
+    best = max(names, key=lambda name: headers[name].fit)
+    rivals = [name for name in names if headers[name].found == headers[best].found]
+    if headers[best].found and len(rivals) > 1:
         raise InputError(f"{path} has {wanted[0]} on the sheets {', '.join(rivals)}. Pass --sheet.")
     name = f"{path}, sheet {best}"
     require_shape(name, sheets[best].total_height, sheets[best].total_width)
+    start = headers[best].row
     header, *rows = _rows(sheets[best])[start:] or [[]]
-    columns = [strings(row[place] for row in rows) for place in range(len(header))]
-    return assemble(name, header, columns, pd.RangeIndex(len(rows), name="row") + start + 2)
+    columns = [strings(row[index] for row in rows) for index in range(len(header))]
+    first_row = start + 2  # A sheet counts from 1, and the data start under the header.
+    return assemble(name, header, columns, pd.RangeIndex(len(rows), name="row") + first_row)
 
 
 def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:

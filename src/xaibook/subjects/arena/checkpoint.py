@@ -1,8 +1,10 @@
 """A run of PPO as one safetensors file, from which it goes on exactly as it would have."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -32,7 +34,8 @@ def save(trainer: Trainer, path: Path) -> None:
         "history": trainer.history,
     }
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-    write_bytes(path, serialise(tensors, {key: json.dumps(v) for key, v in metadata.items()}))
+    texts = {key: json.dumps(value) for key, value in metadata.items()}
+    write_bytes(path, serialise(tensors, texts))
 
 
 def restore(trainer: Trainer, path: Path) -> None:
@@ -40,27 +43,8 @@ def restore(trainer: Trainer, path: Path) -> None:
     try:
         with safe_open(path, framework="pt") as file:
             metadata = {key: json.loads(text) for key, text in (file.metadata() or {}).items()}
-            if (version := metadata[_FORMAT_KEY]) != FORMAT:
-                raise InputError(f"{path} has format {version}. Upgrade xaibook to read it.")
-            for name, value in asdict(trainer.recipe).items():
-                if (stored := metadata["recipe"][name]) != value:
-                    raise InputError(
-                        f"{path} was trained with {name} = {stored}, and this run has {value}. "
-                        "Give the same options to resume, or another folder to start afresh."
-                    )
-            network = {
-                name: file.get_tensor(f"brain.{name}") for name in trainer.network.state_dict()
-            }
-            trainer.network.load_state_dict(network)
-            for name, weights in trainer.network.named_parameters():
-                state = trainer.optimiser.state[weights]
-                state["step"] = file.get_tensor(f"adam.{name}.step").to(trainer.device)
-                for key in ("exp_avg", "exp_avg_sq"):  # Fused Adam needs the weights' own layout.
-                    state[key] = torch.empty_like(weights).copy_(
-                        file.get_tensor(f"adam.{name}.{key}")
-                    )
-            for field in STATE.names or ():
-                trainer.arena.states[field] = file.get_tensor(f"arena.{field}").numpy()
+            _require_same_run(trainer, metadata, path)
+            _load_tensors(trainer, file.get_tensor)
             trainer.random.bit_generator.state = metadata["random"]
             trainer.history = metadata["history"]
     except InputError:
@@ -69,3 +53,28 @@ def restore(trainer: Trainer, path: Path) -> None:
         raise InputError(
             f"{path} is not a whole checkpoint from xaibook train. Delete it to start afresh."
         ) from error
+
+
+def _require_same_run(trainer: Trainer, metadata: dict[str, Any], path: Path) -> None:
+    version = metadata[_FORMAT_KEY]
+    if version != FORMAT:
+        raise InputError(f"{path} has format {version}. Upgrade xaibook to read it.")
+    for name, value in asdict(trainer.recipe).items():
+        stored = metadata["recipe"][name]
+        if stored != value:
+            raise InputError(
+                f"{path} was trained with {name} = {stored}, and this run has {value}. "
+                "Give the same options to resume, or another folder to start afresh."
+            )
+
+
+def _load_tensors(trainer: Trainer, tensor: Callable[[str], torch.Tensor]) -> None:
+    network = trainer.network
+    network.load_state_dict({name: tensor(f"brain.{name}") for name in network.state_dict()})
+    for name, weights in network.named_parameters():
+        state = trainer.optimiser.state[weights]
+        state["step"] = tensor(f"adam.{name}.step").to(trainer.device)
+        for key in ("exp_avg", "exp_avg_sq"):  # Fused Adam needs the weights' own layout.
+            state[key] = torch.empty_like(weights).copy_(tensor(f"adam.{name}.{key}"))
+    for field in STATE.names or ():
+        trainer.arena.states[field] = tensor(f"arena.{field}").numpy()

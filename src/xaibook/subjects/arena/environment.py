@@ -21,7 +21,8 @@ class ArenaEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     def __init__(
         self, resolution: Size = 64, reward: str = "sparse", render_mode: str | None = None
     ) -> None:
-        self.resolution, self.render_mode = resolution, render_mode
+        self.resolution = resolution
+        self.render_mode = render_mode
         self.arena = Arena(1, reward=reward)
         self.observation_space = spaces.Box(0, 255, self._observe()[0].shape, np.uint8)
         self.action_space = spaces.MultiDiscrete(list(scene.BRANCHES))

@@ -8,7 +8,8 @@ from xaibook.subjects.arena.network import HIDDEN, ActorCritic
 from xaibook.subjects.arena.scene import BRANCHES
 
 _OPSET, _IR_VERSION, _MODEL_VERSION = 9, 4, 3  # As ML-Agents 1.1 writes.
-_MASKED = -1e8
+_MASKED = -1e8  # The logit of an action that is not allowed.
+_LEAK = 0.01  # The slope of torch's LeakyReLU below zero.
 
 
 class _Graph:
@@ -22,12 +23,13 @@ class _Graph:
         self, kind: str, *inputs: str | np.ndarray, name: str = "", **attributes: object
     ) -> str:
         name = name or f"{kind.lower()}_{len(self.nodes)}"
-        names = [p if isinstance(p, str) else f"{name}_{i}" for i, p in enumerate(inputs)]
-        self.weights += [
-            numpy_helper.from_array(part.astype(np.float32), label)
-            for part, label in zip(inputs, names, strict=True)
-            if not isinstance(part, str)
-        ]
+        names = []
+        for index, source in enumerate(inputs):
+            if isinstance(source, str):
+                names.append(source)
+            else:
+                names.append(f"{name}_{index}")
+                self.weights.append(numpy_helper.from_array(source.astype(np.float32), names[-1]))
         self.nodes.append(helper.make_node(kind, names, [name], name, **attributes))  # type: ignore[arg-type]
         return name
 
@@ -44,13 +46,13 @@ def _trunk(graph: _Graph, network: ActorCritic) -> str:
             kernel = network.contrast * kernel
             bias = bias - network.centre * kernel.sum((1, 2, 3))
         x = graph.node("Conv", x, kernel, bias, kernel_shape=kernel.shape[2:], strides=layer.stride)
-        x = graph.node("LeakyRelu", x, alpha=0.01)
+        x = graph.node("LeakyRelu", x, alpha=_LEAK)
 
     # The network flattens its maps cell by cell, and ONNX channel by channel.
     matrix, bias = _arrays(network.embedding)
     matrix = matrix.reshape(HIDDEN, -1, len(kernel)).transpose(0, 2, 1).reshape(HIDDEN, -1)
     x = graph.node("Gemm", graph.node("Flatten", x), matrix, bias, transB=1)
-    x = graph.node("LeakyRelu", x, alpha=0.01)
+    x = graph.node("LeakyRelu", x, alpha=_LEAK)
     for layer in list(network.body)[1::2]:
         x = graph.node("Gemm", x, *_arrays(layer), transB=1)
         x = graph.node("Mul", x, graph.node("Sigmoid", x))
@@ -60,18 +62,18 @@ def _trunk(graph: _Graph, network: ActorCritic) -> str:
 def to_onnx(network: ActorCritic) -> bytes:
     """The policy as a file's content. It masks and samples as ML-Agents does, and has no value."""
     graph = _Graph()
-    hidden, (matrix, bias) = _trunk(graph, network), _arrays(network.heads)
+    hidden = _trunk(graph, network)
+    matrix, bias = _arrays(network.heads)
     sampled, likeliest = [], []
     for size, end in zip(BRANCHES, np.cumsum(BRANCHES).tolist(), strict=True):
-        logits = graph.node(
-            "Gemm", hidden, matrix[end - size : end], bias[end - size : end], transB=1
-        )
-        allowed = graph.node("Slice", "action_masks", axes=[1], starts=[end - size], ends=[end])
+        start = end - size
+        logits = graph.node("Gemm", hidden, matrix[start:end], bias[start:end], transB=1)
+        allowed = graph.node("Slice", "action_masks", axes=[1], starts=[start], ends=[end])
         penalty = graph.node("Mul", graph.node("Sub", np.ones(1), allowed), np.full(1, _MASKED))
         logits = graph.node("Add", graph.node("Mul", logits, allowed), penalty)
-        chances = graph.node("LogSoftmax", logits, axis=1)
-        sampled.append(graph.node("Multinomial", chances, dtype=TensorProto.INT64))
-        likeliest.append(graph.node("ArgMax", chances, axis=1))
+        log_probs = graph.node("LogSoftmax", logits, axis=1)
+        sampled.append(graph.node("Multinomial", log_probs, dtype=TensorProto.INT64))
+        likeliest.append(graph.node("ArgMax", log_probs, axis=1))
 
     def constant(name: str, value: list[int] | list[tuple[int, ...]]) -> ValueInfoProto:
         array = np.array(value)

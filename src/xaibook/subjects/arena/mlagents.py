@@ -14,6 +14,7 @@ from xaibook.core.errors import InputError, RunError, unknown
 from xaibook.core.files import project_folder
 
 _SUMMARY = re.compile(r"Step: (\d+)\..*Mean Reward: (-?\d+\.\d+)")
+_LOG_TAIL = 1500  # Characters of each log that an error quotes.
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ def learn(
     **hyperparameters: Any,
 ) -> Run:
     """Train with ``environments/learn``, on a file of ``settings`` with these changes."""
-    scripts, config = project_folder() / "environments", yaml.safe_load(settings.read_bytes())
+    scripts = project_folder() / "environments"
+    config = yaml.safe_load(settings.read_bytes())
     if not (project_folder() / ".mlagents" / "bin" / "mlagents-learn").exists():
         raise InputError("ML-Agents is not set up. In a clone of xaibook, run: make mlagents")
     config["behaviors"]["Arena"]["max_steps"] = steps
@@ -65,5 +67,5 @@ def learn(
         export = folder / "results" / "arena" / "Arena.onnx"
         if run.returncode or not export.exists():
             logs = [run.stdout, *(log.read_text() for log in folder.rglob("Player-*.log"))]
-            raise RunError("mlagents-learn failed:\n" + "\n".join(log[-1500:] for log in logs))
+            raise RunError("mlagents-learn failed:\n" + "\n".join(log[-_LOG_TAIL:] for log in logs))
         return Run(export.read_bytes(), run.stdout)

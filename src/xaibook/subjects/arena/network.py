@@ -30,7 +30,9 @@ class ActorCritic(nn.Module):
 
     def __init__(self, encoder: str, resolution: int, seed: int = 0) -> None:
         super().__init__()
-        self.resolution, self.centre, self.contrast = resolution, MID_GREY, CONTRAST
+        self.resolution = resolution
+        self.centre = MID_GREY
+        self.contrast = CONTRAST
         layers: list[nn.Module] = []
         channels = 3
         for width, kernel, stride in ENCODERS[encoder]:
@@ -50,6 +52,7 @@ class ActorCritic(nn.Module):
         generator = torch.Generator().manual_seed(seed)
         for layer in self.modules():
             if isinstance(layer, nn.Conv2d | nn.Linear):
+                # The heads start small, so that the first policy is nearly uniform.
                 gain = 0.01 if layer is self.heads else math.sqrt(2)
                 nn.init.orthogonal_(layer.weight, gain, generator)
                 nn.init.zeros_(layer.get_parameter("bias"))

@@ -8,10 +8,11 @@ from typing import Any, cast
 
 import numpy as np
 import torch
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor, nn
 from torch.nn.functional import linear
+
+from xaibook.core.jit import njit
 
 _COLOURS = 3
 
@@ -20,9 +21,11 @@ _COLOURS = 3
 def _runs(lines: np.ndarray, size: int, stride: int) -> tuple[np.ndarray, np.ndarray]:
     """For frames (N, H, W × 3): the first patch of each run along a row, and each patch's run."""
     span, step = _COLOURS * size, _COLOURS * stride
-    rows, columns = (lines.shape[1] - size) // stride + 1, (lines.shape[2] - span) // step + 1
+    rows = (lines.shape[1] - size) // stride + 1
+    columns = (lines.shape[2] - span) // step + 1
     runs = np.empty((len(lines), rows, columns), np.int64)
-    patches, count = np.empty((runs.size, size, span), np.uint8), 0
+    patches = np.empty((runs.size, size, span), np.uint8)
+    count = 0
     changed = np.empty(lines.shape[2] - step, np.uint8)
     for n in range(len(lines)):
         for i in range(rows):

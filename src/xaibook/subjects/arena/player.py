@@ -22,7 +22,8 @@ from xaibook.subjects.arena.scene import BRANCHES, Outcome
 from xaibook.subjects.arena.simulator import REWARDS, Arena
 
 BEHAVIOUR = "Arena?team=0"
-_PROTOCOL, _OK = "1.5.0", 200
+_PROTOCOL = "1.5.0"
+_OK = 200
 _GREETING = {
     "name": "xaibook arena",
     "communication_version": _PROTOCOL,
@@ -50,7 +51,8 @@ def _observation(frame: np.ndarray) -> dict[str, Any]:
 
 def report(arena: Arena, rewards: np.ndarray, resolution: int) -> list[dict[str, Any]]:
     """An entry for each episode that has ended, and then, those restarted, one for each arena."""
-    outcomes, frames = arena.states["outcome"].copy(), arena.camera(resolution)
+    outcomes = arena.states["outcome"].copy()
+    frames = arena.camera(resolution)
     ended = outcomes != Outcome.RUNNING
     entries = [
         {
@@ -85,7 +87,8 @@ def serve(port: int, count: int, resolution: int, reward: str) -> None:
 
     seed = exchange(rl_initialization_output=_GREETING).rl_initialization_input.seed
     arena = Arena(count, seed % 2**32, reward)
-    order, introduction = exchange().rl_input, {"brain_parameters": [_BRAIN]}
+    order = exchange().rl_input
+    introduction = {"brain_parameters": [_BRAIN]}
     while True:
         if order.command == command_pb2.RESET:
             arena.reset()
@@ -103,7 +106,8 @@ def main() -> None:
     # The trainer discards a player's output, so a mistake in the flags goes to the log it names.
     unity = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     unity.add_argument("-logFile", type=Path, help="write errors to this file")
-    if log := unity.parse_known_args()[0].logFile:
+    log = unity.parse_known_args()[0].logFile
+    if log:
         sys.stderr = log.open("w", buffering=1)
 
     parser = argparse.ArgumentParser("player", parents=[unity], allow_abbrev=False)

@@ -28,7 +28,8 @@ def advantages(
     estimates = np.zeros_like(values)
     for t in reversed(range(len(rewards))):
         future = values[t + 1] + gae_lambda * estimates[t + 1]
-        estimates[t] = rewards[t] + discount * ~ended[t] * future - values[t]
+        running = ~ended[t]
+        estimates[t] = rewards[t] + discount * running * future - values[t]
     return estimates[:-1]
 
 
@@ -57,10 +58,10 @@ class Rollout:
 def loss(network: ActorCritic, batch: Rollout, clip: float, entropy_weight: float) -> Tensor:
     """The clipped objective, the value error and the entropy bonus, as one number to minimise."""
     logits, values = network(batch.frames)
-    chances = log_probs(logits)
-    ratio = (chances.gather(1, batch.taken).sum(1) - batch.log_prob).exp()
+    log_policy = log_probs(logits)
+    ratio = (log_policy.gather(1, batch.taken).sum(1) - batch.log_prob).exp()
     gain = torch.min(ratio * batch.advantage, ratio.clamp(1 - clip, 1 + clip) * batch.advantage)
-    entropy = -(chances.exp() * chances).sum(1)
+    entropy = -(log_policy.exp() * log_policy).sum(1)
     return torch.mean(VALUE_WEIGHT * (values - batch.target) ** 2 - gain - entropy_weight * entropy)
 
 
@@ -76,15 +77,17 @@ class Trainer:
     """One run of PPO. Call :meth:`iterate` until :attr:`finished`."""
 
     def __init__(self, recipe: Recipe, device: str = "cpu") -> None:
-        self.recipe, self.device = recipe, _device(device)
+        self.recipe = recipe
+        self.device = _device(device)
         self.random = np.random.default_rng(recipe.seed)
         self.arena = Arena(recipe.arenas, self.random, recipe.reward)
         self.network = ActorCritic(recipe.encoder, recipe.resolution, recipe.seed).to(self.device)
         # Adam moves every weight about as far, so a layer's output moves with its number of inputs.
         # The layer after the convolutions has up to 25,600, and is slowed to match.
         wide = self.network.embedding.weight
+        others = [weights for weights in self.network.parameters() if weights is not wide]
         groups = [
-            {"params": [p for p in self.network.parameters() if p is not wide], "pace": 1.0},
+            {"params": others, "pace": 1.0},
             {"params": [wide], "pace": min(1.0, _WIDE_LAYER / wide.shape[1])},
         ]
         self.optimiser = torch.optim.Adam(groups, eps=1e-5, fused=True)
@@ -104,7 +107,8 @@ class Trainer:
         """The episodes that ended in each rollout: how many, how, and their total length."""
         return pd.DataFrame(self.history, columns=CURVE)
 
-    def _judge(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _evaluate(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every action's log-probability, and each frame's value."""
         with torch.no_grad():
             logits, values = self.network(torch.as_tensor(frames, device=self.device))
             return log_probs(logits).cpu().numpy(), values.cpu().numpy()
@@ -112,37 +116,44 @@ class Trainer:
     def collect(self) -> Rollout:
         """Play ``horizon`` decisions in every arena, and work out how good each one was."""
         recipe, arena = self.recipe, self.arena
-        grid, size = (recipe.horizon, recipe.arenas), recipe.resolution
-        frames, taken = np.empty((*grid, size, size, 3), np.uint8), np.empty((*grid, 3), np.int64)
+        grid = recipe.horizon, recipe.arenas
+        size = recipe.resolution
+        frames = np.empty((*grid, size, size, 3), np.uint8)
+        taken = np.empty((*grid, len(BRANCHES)), np.int64)
         log_prob, rewards, values = (np.empty(grid, np.float32) for _ in range(3))
         outcomes, ticks = np.empty(grid, int), np.empty(grid, int)
         for t in range(recipe.horizon):
             frames[t] = arena.camera(size)
-            chances, values[t] = self._judge(frames[t])
-            actions = sample(np.split(chances, _FIRST_OF_BRANCH[1:], axis=1), self.random)
+            log_policy, values[t] = self._evaluate(frames[t])
+            actions = sample(np.split(log_policy, _FIRST_OF_BRANCH[1:], axis=1), self.random)
             taken[t] = actions + _FIRST_OF_BRANCH
-            log_prob[t] = np.take_along_axis(chances, taken[t], 1).sum(1)
+            log_prob[t] = np.take_along_axis(log_policy, taken[t], 1).sum(1)
             rewards[t], outcomes[t] = arena.step(actions)
             ticks[t] = arena.states["tick"]
             # The agent cannot see the clock, so a time-out is owed what was still to come.
-            if (late := outcomes[t] == Outcome.TIMED_OUT).any():
-                rewards[t, late] += recipe.discount * self._judge(arena.camera(size)[late])[1]
+            timed_out = outcomes[t] == Outcome.TIMED_OUT
+            if timed_out.any():
+                _, still_to_come = self._evaluate(arena.camera(size)[timed_out])
+                rewards[t, timed_out] += recipe.discount * still_to_come
             arena.reset(outcomes[t] != Outcome.RUNNING)
 
         ended = outcomes != Outcome.RUNNING
         counts = [ended, outcomes == Outcome.COLLECTED, outcomes == Outcome.STRAYED]
         counts.append(decisions_in(ticks[ended]))
-        self.history.append([self.steps + recipe.rollout, *(int(c.sum()) for c in counts)])
+        self.history.append([self.steps + recipe.rollout, *(int(count.sum()) for count in counts)])
 
-        onward = np.vstack([values, self._judge(arena.camera(size))[1]])
+        _, last_values = self._evaluate(arena.camera(size))
+        onward = np.vstack([values, last_values])
         advantage = advantages(rewards, onward, ended, recipe.discount, recipe.gae_lambda)
         scaled = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         columns = (frames, taken, log_prob, scaled, advantage + values)
-        return Rollout(*(torch.as_tensor(c, device=self.device).flatten(0, 1) for c in columns))
+        tensors = [torch.as_tensor(column, device=self.device) for column in columns]
+        return Rollout(*(tensor.flatten(0, 1) for tensor in tensors))
 
     def learn(self, rollout: Rollout, rate: float) -> None:
         """Pass over the rollout ``epochs`` times, in shuffled batches."""
-        recipe, weights = self.recipe, list(self.network.parameters())
+        recipe = self.recipe
+        weights = list(self.network.parameters())
         for group in self.optimiser.param_groups:
             group["lr"] = rate * group["pace"]
         for _ in range(recipe.epochs):

@@ -25,9 +25,6 @@ function render({ model, el }) {
   const controls = tag(
     "div",
     { class: "xw-row" },
-    ...(names.length > 1
-      ? [menu(model, "agent", "Who plays", Object.fromEntries(names.map((n) => [n, n])))]
-      : []),
     scrubber(
       model,
       "decision",
@@ -37,6 +34,10 @@ function render({ model, el }) {
       160,
     ),
   );
+  if (names.length > 1) {
+    const choices = Object.fromEntries(names.map((name) => [name, name]));
+    controls.prepend(menu(model, "agent", "Who plays", choices));
+  }
   const views = pictures.map((picture, i) =>
     tag("figure", {}, picture, tag("figcaption", {}, VIEWS[i])),
   );
@@ -53,7 +54,8 @@ function render({ model, el }) {
   );
 
   follow(model, ["agent", "decision"], () => {
-    const [agent, now] = [data.agents[model.get("agent")], model.get("decision")];
+    const agent = data.agents[model.get("agent")];
+    const now = model.get("decision");
     pictures.forEach((picture, i) => (picture.src = agent.views[i][now]));
     branches.replaceChildren(
       ...Object.entries(data.actions).map(([name, actions], b) =>

@@ -19,7 +19,9 @@ REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
 """The commit that the stored frames were scored with."""
 _PERSON = 1
 _BATCH = 18  # From 16 up, torch takes its faster convolution on one thread.
-_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # Of ImageNet's pixels.
+_NORM_EPSILON = 1e-5  # As in DETR's frozen batch norm.
+_LEAST_IOU = 0.5
 _BACKBONE = "model.backbone.conv_encoder.model."
 _RENAMES: list[tuple[str, Any]] = [
     (r"^conv1", "embedder.embedder.convolution"),
@@ -47,7 +49,13 @@ def _fold_normalisation(model: torch.nn.Module) -> None:
     for block in blocks:
         layer, norm = block.convolution, block.normalization
         layer.weight, layer.bias = torch.nn.utils.fuse_conv_bn_weights(
-            layer.weight, None, norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias
+            layer.weight,
+            None,
+            norm.running_mean,
+            norm.running_var,
+            _NORM_EPSILON,
+            norm.weight,
+            norm.bias,
         )
         block.normalization = torch.nn.Identity()
 
@@ -66,14 +74,12 @@ def load() -> Any:
     transformers.logging.disable_progress_bar()
     try:
         weights = load_file(str(cached_file(MODEL, "model.safetensors", revision=REVISION)))
-        labels = transformers.PretrainedConfig.get_config_dict(MODEL, revision=REVISION)[0][
-            "id2label"
-        ]
+        published, _ = transformers.PretrainedConfig.get_config_dict(MODEL, revision=REVISION)
     except OSError as error:
         raise InputError(f"Could not fetch {MODEL} from huggingface.co: {error}") from error
     config = transformers.DetrConfig(
         backbone_config=transformers.ResNetConfig(out_indices=[1, 2, 3, 4]),
-        id2label={int(number): name for number, name in labels.items()},
+        id2label={int(number): name for number, name in published["id2label"].items()},
     )
     state = {_rename(key): value for key, value in weights.items() if "num_batches" not in key}
     model, report = transformers.DetrForObjectDetection.from_pretrained(
@@ -102,7 +108,7 @@ def judge(chances: np.ndarray, boxes: np.ndarray, truth: np.ndarray) -> dict[str
     does. ``false_alarm`` is the highest among the rest. ``taken_for`` is the class of the surest
     guess that fits, if its chance is over a half. The box is that of the surest "person" anywhere.
     """
-    fits = box_iou(boxes, truth)[:, 0] >= 0.5
+    fits = box_iou(boxes, truth)[:, 0] >= _LEAST_IOU
     on_target = chances[fits].max(axis=0, initial=0)
     label = load().config.id2label[int(on_target.argmax())]
     surest = boxes[chances[:, _PERSON].argmax()].astype(float).round(1)
@@ -120,6 +126,7 @@ def score(shots: Sequence[Shot]) -> pd.DataFrame:
     for start in range(0, len(shots), _BATCH):
         batch = shots[start : start + _BATCH]
         frames, truths = zip(*map(render, batch), strict=True)
-        for shot, *guesses in zip(batch, *detect(np.stack(frames)), truths, strict=True):
-            rows.append(asdict(shot) | judge(*guesses))
+        chances, boxes = detect(np.stack(frames))
+        for index, shot in enumerate(batch):
+            rows.append(asdict(shot) | judge(chances[index], boxes[index], truths[index]))
     return pd.DataFrame(rows)

@@ -24,7 +24,8 @@ CHARACTERS = tuple(_OUTFITS)
 _SHIRT = ("spine01", "spine02", "spine03", "spine04", "breast", "clavicle", "shoulder", "upperarm")
 _TROUSERS = ("spine05", "pelvis", "upperleg", "lowerleg")
 _SHOES = ("foot", "toe")
-_CLOTH = 0.015
+_CLOTH = 0.015  # Its thickness, in metres.
+_SMOOTHING_PASSES = 8
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def _normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
 def _smoothed(vertices: np.ndarray, faces: np.ndarray, clothed: np.ndarray) -> np.ndarray:
     """Cloth hides the body's detail: move each clothed vertex to the mean of its faces."""
     corners = faces.ravel()
-    for _ in range(8):
+    for _ in range(_SMOOTHING_PASSES):
         centres = vertices[faces].mean(axis=1).repeat(3, axis=0)
         means = np.stack([np.bincount(corners, axis) / np.bincount(corners) for axis in centres.T])
         vertices = np.where(clothed[:, None], means.T, vertices)
@@ -62,7 +63,9 @@ def person(character: str) -> Person:
         raise unknown("character", character, CHARACTERS)
     sex, skin, shirt, trousers = _OUTFITS[character]
     with np.load(MESH) as mesh:
-        vertices, faces, bones = mesh[sex].astype(float), mesh["faces"], mesh["bone"].tolist()
+        vertices = mesh[sex].astype(float)
+        faces = mesh["faces"]
+        bones = mesh["bone"].tolist()
 
     def on(*parts: str) -> np.ndarray:
         return np.array([bone.startswith(parts) for bone in bones])
@@ -72,7 +75,8 @@ def person(character: str) -> Person:
     hairline = head[:, 2].max() - 0.04 - 0.75 * (vertices[:, 1] - head[:, 1].min() - 0.02)
     hair = on("head") & (vertices[:, 2] > hairline)
     vertices = _smoothed(vertices, faces, on(*_SHIRT, *_TROUSERS, *_SHOES))
-    colours, normals = np.tile(skin, (len(vertices), 1)), _normals(vertices, faces)
+    colours = np.tile(skin, (len(vertices), 1))
+    normals = _normals(vertices, faces)
     for covered, colour in [
         (on(*_SHIRT), shirt),
         (on(*_TROUSERS), trousers),

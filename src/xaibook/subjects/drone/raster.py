@@ -1,10 +1,11 @@
 """A z-buffer: which triangle each pixel sees."""
 
-import numba
 import numpy as np
 
+from xaibook.core.jit import njit
 
-@numba.njit(cache=True)
+
+@njit(cache=True)
 def rasterise(
     points: np.ndarray, faces: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -31,6 +32,7 @@ def rasterise(
                 c = 1 - a - b
                 here = a * az + b * bz + c * cz
                 if min(a, b, c) >= 0 and here < depth[row, column]:
-                    seen[row, column], depth[row, column] = face, here
+                    seen[row, column] = face
+                    depth[row, column] = here
                     weights[row, column] = a, b, c
     return seen, depth, weights

@@ -23,13 +23,13 @@ def _tile(number: int, blur: int) -> np.ndarray:
     return np.pad(contrast * blurred / np.fft.irfft2(spectrum).std(), (0, 1), mode="wrap")
 
 
-def sand(places: np.ndarray, footprint: float, patch: int) -> np.ndarray:
+def sand(points: np.ndarray, footprint: float, patch: int) -> np.ndarray:
     """Planes of R, G and B from planes of x and y, where one pixel covers ``footprint`` metres.
 
     ``patch`` chooses the spot in the desert that stands at the origin.
     """
-    shifted = places + np.random.default_rng(patch).uniform(0, 1000, (2, 1, 1))
-    shade = np.ones(places.shape[1:])
+    shifted = points + np.random.default_rng(patch).uniform(0, 1000, (2, 1, 1))
+    shade = np.ones(points.shape[1:])
     for number, (side, _, _) in enumerate(_TILES):
         blur = round(max(np.log2(footprint * _TEXELS / side), 0))
         tiles = shifted / side

@@ -14,8 +14,10 @@ FIELD_OF_VIEW = 12
 
 _FINE = 2 * SIZE  # Each pixel is the mean of four samples.
 _FOCAL = _FINE / 2 / np.tan(np.radians(FIELD_OF_VIEW / 2))
-_AIM = np.array([0, 0, 0.88])
-_SHADOW_TEXELS, _SHADOW_METRES = 384, 2.2
+_AIM = np.array([0, 0, 0.88])  # Half-way up the person.
+_SHADOW_TEXELS = 384
+_SHADOW_METRES = 2.2
+_SHADOW_BIAS = 0.012  # Metres by which a surface is lifted, lest it shade itself.
 _SKY, _SUN = np.array([0.42, 0.44, 0.5]), np.array([0.78, 0.74, 0.66])
 
 
@@ -57,15 +59,15 @@ class _Sunlight:
         points = self._project(body.vertices.T).T.copy()
         _, self.depth, _ = rasterise(points, body.faces, _SHADOW_TEXELS)
 
-    def _project(self, places: np.ndarray) -> np.ndarray:
+    def _project(self, points: np.ndarray) -> np.ndarray:
         """Rows of column, row and depth in the map, where depth is in texels too."""
         scaled = self.frame * _SHADOW_TEXELS / _SHADOW_METRES
-        projected: np.ndarray = scaled @ places + (_SHADOW_TEXELS / 2 - scaled @ _AIM)[:, None]
+        projected: np.ndarray = scaled @ points + (_SHADOW_TEXELS / 2 - scaled @ _AIM)[:, None]
         return projected
 
-    def reaching(self, places: np.ndarray, normals: np.ndarray) -> np.ndarray:
-        """How strongly the sun shines, from 0 to 1, on each column of ``places``."""
-        seen = self._project(places + 0.012 * normals)  # Lifted, lest a surface shade itself.
+    def reaching(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+        """How strongly the sun shines, from 0 to 1, on each column of ``points``."""
+        seen = self._project(points + _SHADOW_BIAS * normals)
         columns, rows = seen[:2].clip(0, _SHADOW_TEXELS - 1).astype(np.int32)
         lit = seen[2] <= self.depth.take(rows * _SHADOW_TEXELS + columns)
         strength: np.ndarray = lit * (-self.frame[2] @ normals).clip(0)
@@ -75,9 +77,8 @@ class _Sunlight:
 def _on_film(shot: Shot) -> np.ndarray:
     """The person's vertices, as column and row among the samples, and depth."""
     view = _frame(shot.camera_azimuth, shot.camera_elevation)
-    points: np.ndarray = (
-        person(shot.character).vertices - (_AIM - shot.distance * view[2])
-    ) @ view.T
+    camera = _AIM - shot.distance * view[2]
+    points: np.ndarray = (person(shot.character).vertices - camera) @ view.T
     points[:, :2] = points[:, :2] / points[:, 2:] * _FOCAL + _FINE / 2
     return points
 
@@ -91,8 +92,10 @@ def true_box(shot: Shot) -> np.ndarray:
 
 def render(shot: Shot) -> tuple[np.ndarray, np.ndarray]:
     """A 256 × 256 RGB frame, and the person's :func:`true_box`."""
-    body, view = person(shot.character), _frame(shot.camera_azimuth, shot.camera_elevation)
-    camera, sun = _AIM - shot.distance * view[2], _Sunlight(body, shot)
+    body = person(shot.character)
+    view = _frame(shot.camera_azimuth, shot.camera_elevation)
+    camera = _AIM - shot.distance * view[2]
+    sun = _Sunlight(body, shot)
 
     # Where each sample's ray meets the ground. From here on, x, y and z (or R, G and B) are rows.
     across = (np.arange(_FINE) + 0.5 - _FINE / 2) / _FOCAL
@@ -105,12 +108,15 @@ def render(shot: Shot) -> tuple[np.ndarray, np.ndarray]:
 
     faces, _, weights = rasterise(_on_film(shot), body.faces, _FINE)
     covered = np.flatnonzero(faces >= 0)
-    corners, shares = body.faces[faces.take(covered)], weights.reshape(-1, 3)[covered]
-    places, normals, colours[:, covered] = (
-        np.einsum("pc,pcv->vp", shares, values[corners])
-        for values in (body.vertices, body.normals, body.colours)
-    )
-    direct[covered] = sun.reaching(places, normals)
+    corners = body.faces[faces.take(covered)]
+    shares = weights.reshape(-1, 3)[covered]
+
+    def interpolated(at_vertices: np.ndarray) -> np.ndarray:
+        at_samples: np.ndarray = np.einsum("pc,pcv->vp", shares, at_vertices[corners])
+        return at_samples
+
+    colours[:, covered] = interpolated(body.colours)
+    direct[covered] = sun.reaching(interpolated(body.vertices), interpolated(body.normals))
 
     fine = (colours * (_SKY[:, None] + _SUN[:, None] * direct)).reshape(3, _FINE, _FINE)
     rows = fine[:, ::2] + fine[:, 1::2]

@@ -36,5 +36,7 @@ SEADRONESSEE = DataSet(
     pattern="seadronessee/*.json",
     target="seadronessee",
     convert=_copy,
-    archives=tuple(Archive(f"{_FOLDER}/{n}", f"sha256:{digest}") for n, digest in _SHA256.items()),
+    archives=tuple(
+        Archive(f"{_FOLDER}/{name}", f"sha256:{digest}") for name, digest in _SHA256.items()
+    ),
 )
