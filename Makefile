@@ -6,15 +6,16 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 BOOK := .venv/installed
 TOOLS := .venv/installed-tools
 MLAGENTS := .mlagents/installed
+RUNTIME := .runtime/editor.js
 VISION := .venv/vision/installed
 CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
 
 .PHONY: book lab test-unit test test-full lint mlagents benchmarks
 
-book: $(BOOK)
+book: $(BOOK) $(RUNTIME)
 	$(BIN)/xaibook build
 
-lab: $(BOOK)
+lab: $(BOOK) $(RUNTIME)
 	$(BIN)/jupyter lab notebooks
 
 # Merely collecting these loads TensorFlow into each worker, so no marker can spare it.
@@ -27,14 +28,15 @@ test: $(TOOLS)
 	rm -rf _build/tested
 	$(PYTEST) -m "not full"
 
-test-full: test $(VISION)
+test-full: $(RUNTIME) test $(VISION)
 	$(PYTEST) -m full
 
-lint: $(TOOLS)
+lint: $(TOOLS) $(RUNTIME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	PATH="$(CURDIR)/$(BIN):$$PATH" npm run --silent lint
 
 benchmarks: $(TOOLS) $(MLAGENTS)
 	$(PIP) --no-deps -r benchmarks/peers.txt
@@ -52,6 +54,10 @@ $(MLAGENTS): environments/mlagents.yml
 $(VISION): environments/vision.txt | $(BIN)/python
 	$(PIP) --no-deps --upgrade --target $(@D) -r $<
 	touch $@
+
+# Python, numpy and the editor for the browser. This also installs the JavaScript's linters.
+$(RUNTIME): package-lock.json $(wildcard environments/browser/*.*) | $(BOOK)
+	$(BIN)/python environments/browser/install.py
 
 $(BIN)/python:
 	@$(PYTHON) environments/check_platform.py

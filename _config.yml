@@ -2,7 +2,7 @@ title: Explanations You Can Check
 author: the xaibook authors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", "**/.*", _build]
+exclude_patterns: [".*", "**/.*", _build, node_modules]
 
 # `xaibook build` runs the notebooks with papermill and turns this off. It is here so that a
 # plain `jupyter-book build .` gives pages with outputs too.
@@ -37,6 +37,7 @@ sphinx:
       - xaibook.book.boxes
       - xaibook.book.offline_maths
       - xaibook.book.reference
+      - xaibook.book.runtime
       - xaibook.book.search
     html_title: Explanations You Can Check
     html_static_path: [book/_static]

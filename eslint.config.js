@@ -3,28 +3,31 @@ import { readFileSync } from "node:fs";
 import js from "@eslint/js";
 import globals from "globals";
 
-// `core/widget/__init__.py` puts the shared files before each widget's own, so their names are in scope.
-const SHARED = ["src/xaibook/core/widget/controls.js", "src/xaibook/core/widget/tree.js"];
-const declaredIn = (path) => [
-  ...readFileSync(path, "utf8").matchAll(/^(?:function|const) (\w+)/gm),
-];
-const sharedNames = Object.fromEntries(
-  SHARED.flatMap(declaredIn).map(([, name]) => [name, "readonly"]),
+const WIDGETS = ["controls", "tree"].map((name) => `src/xaibook/core/widget/${name}.js`);
+const LABS = ["kit", "python", "editor", "sharing", "controls", "frame"].map(
+  (name) => `src/helpers/labs/${name}.js`,
 );
+
+/** Python joins the `shared` scripts to each of `files`, so their names are in scope there. */
+function sharing(shared, files) {
+  const source = shared.map((path) => readFileSync(path, "utf8")).join("\n");
+  const names = [...source.matchAll(/^(?:function|const|class) (\w+)/gm)].map(([, name]) => name);
+  const inScope = Object.fromEntries(names.map((name) => [name, "readonly"]));
+  const rules = {
+    "no-redeclare": ["error", { builtinGlobals: false }],
+    "no-unused-vars": ["error", { varsIgnorePattern: `^(${names.join("|")})$` }],
+  };
+  return [
+    { files, languageOptions: { globals: inScope } },
+    { files: shared, rules },
+  ];
+}
 
 export default [
   { ignores: [".*/", "_build/"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
-  { files: ["src/**/*.js"], languageOptions: { globals: sharedNames } },
-  {
-    files: SHARED,
-    rules: {
-      "no-redeclare": ["error", { builtinGlobals: false }],
-      "no-unused-vars": [
-        "error",
-        { varsIgnorePattern: `^(${Object.keys(sharedNames).join("|")})$` },
-      ],
-    },
-  },
+  { files: ["environments/**/*.js"], languageOptions: { globals: globals.node } },
+  ...sharing(WIDGETS, ["src/**/*.js"]),
+  ...sharing(LABS, ["src/helpers/labs/*.js", "src/helpers/*/lab.js"]),
 ];

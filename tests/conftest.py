@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from xaibook.book import strict
+from xaibook.book.runtime import copy_runtime, installed_files, meta_tag
 from xaibook.core.datasets import data_folder
 from xaibook.core.files import project_folder
 from xaibook.core.workers import use_one_thread
@@ -172,3 +173,43 @@ def built_book():
     )
     assert run.returncode == 0, run.stderr
     return out
+
+
+@pytest.fixture(scope="session")
+def runtime():
+    if not installed_files():
+        pytest.skip("needs the browser's Python: run environments/browser/install.py")
+
+
+@pytest.fixture(scope="session")
+def live_site(runtime, tmp_path_factory):
+    """A folder with the browser's Python, and the tag that leads a page in it there."""
+    folder = tmp_path_factory.mktemp("site")
+    return folder, meta_tag(copy_runtime(folder), "")
+
+
+@pytest.fixture
+def show_live(page, live_site):
+    """Open labs and cells by themselves in the tab, with Python."""
+    from xaibook.core.report.sections import as_page
+
+    def run(*widgets):
+        folder, tag = live_site
+        html = as_page("Lab", [widget.html() for widget in widgets])
+        (folder / "lab.html").write_text(html.replace("<title>", f"{tag}<title>"), "utf-8")
+        page.goto((folder / "lab.html").as_uri())
+
+    yield run
+    assert not page.faults
+
+
+@pytest.fixture
+def settled():
+    """Wait until a lab or a cell has its answer, and return that."""
+    from playwright.sync_api import expect
+
+    def wait(root):
+        expect(root).to_have_attribute("aria-busy", "false", timeout=120_000)
+        return root.evaluate("root => root.model.get('answer')")
+
+    return wait

@@ -8,7 +8,7 @@ import pandas as pd
 
 from helpers.diagrams import Diagram
 from helpers.style import BLUE, GREY, ORANGE
-from helpers.verdicts import Claim, Verdict, badge, grounds
+from helpers.verdict_rule import Claim, Verdict, badge, grounds
 
 CHAPTERS = {
     "trees": "1. Trees",

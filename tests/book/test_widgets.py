@@ -87,14 +87,16 @@ def test_controls_and_picture_agree_after_back(page, built_book, pages_with_widg
     def state():
         expect(page.locator("article div:has(> noscript):not(:has(.xw))")).to_have_count(0)
         return (
-            page.locator(".xw :is(input, select)").evaluate_all(CONTROLS),
-            page.locator(".xw").all_text_contents(),
+            page.locator(".xw:not(.xl) :is(input, select)").evaluate_all(CONTROLS),
+            page.locator(".xw:not(.xl)").all_text_contents(),
         )
 
     for path in pages_with_widgets:
         page.goto(path.as_uri())
         fresh = state()
-        for control in page.locator(".xw :is(input, select):visible:enabled").element_handles():
+        for control in page.locator(
+            ".xw:not(.xl) :is(input, select):visible:enabled"
+        ).element_handles():
             control.press(control.evaluate(KEY))  # A browser remembers only what a person did.
         moved = state()
         page.goto((built_book / "html" / "genindex.html").as_uri())
@@ -108,7 +110,7 @@ def test_no_sentence_takes_a_side_between_figures_that_print_the_same(page, page
     faults = {}
     for path in pages_with_widgets:
         page.goto(path.as_uri())
-        for widget in page.locator(".xw").all():
+        for widget in page.locator(".xw:not(.xl)").all():
             for text in filter(takes_a_side, widget.evaluate(WALK, 400)):
                 faults[f"{path.parent.name}/{path.stem}"] = text
     assert not faults

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from helpers.pruning import claims, results
-from helpers.verdicts import Outcome
+from helpers.verdict_rule import Outcome
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 from helpers import estimates, scorecard, targets
 from helpers.estimates import Estimate, exact, rate_of
-from helpers.verdicts import Claim, Criterion, grounds
+from helpers.verdict_rule import Claim, Criterion, grounds
 from xaibook.core.files import project_folder
 
 

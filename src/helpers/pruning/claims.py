@@ -11,7 +11,7 @@ from helpers.pruning.results import (
     unpruned_scores,
     unrepaired_trials,
 )
-from helpers.verdicts import Claim, Criterion
+from helpers.verdict_rule import Claim, Criterion
 
 _NETWORKS = "Our guess at the paper's network, trained three times on the photographs"
 _PRUNED = f"{_NETWORKS}, and ranked on 500 training images."

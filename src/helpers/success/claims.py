@@ -11,7 +11,7 @@ import pandas as pd
 from helpers import targets
 from helpers.estimates import mean_of, rate_of
 from helpers.stored import read_study
-from helpers.verdicts import Claim, Criterion
+from helpers.verdict_rule import Claim, Criterion
 
 _VARIANT = "The agent trained as the paper describes."
 _Experiment = partial(Claim, variant=_VARIANT, page="2-success/3-experiment")

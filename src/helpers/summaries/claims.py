@@ -8,7 +8,7 @@ from helpers.estimates import exact, mean_of, rate_of
 from helpers.stored import read_study
 from helpers.summaries import published
 from helpers.summaries.published import TABLE_3, TABLE_4
-from helpers.verdicts import Claim, Criterion
+from helpers.verdict_rule import Claim, Criterion
 
 HALF_GRID, USUAL_SIZE = 11_880, 1000
 

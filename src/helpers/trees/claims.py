@@ -9,7 +9,7 @@ from helpers import targets
 from helpers.estimates import mean_difference, mean_of, rank_correlation, rate_of, with_interval
 from helpers.stored import read_study
 from helpers.trees.arena import published
-from helpers.verdicts import Claim, Criterion
+from helpers.verdict_rule import Claim, Criterion
 from xaibook.studies.trees.agents import GRID
 
 _Claim = partial(Claim, page="1-policy-trees/7-does-it-hold")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from helpers import targets
 from helpers.estimates import Estimate, mean_of, rate_of
-from helpers.verdicts import Claim, Criterion
+from helpers.verdict_rule import Claim, Criterion
 from helpers.vrail.runs import (
     PUBLISHED,
     PUBLISHED_GAIN,

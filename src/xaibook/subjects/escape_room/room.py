@@ -98,7 +98,9 @@ class Room:
         self.slip = slip
         self.cells = np.array(list("".join(self.rows)))
         self.shape = len(self.rows), len(self.rows[0])
-        self.tasks = tuple(self._task(number, limit) for number, limit in enumerate(limits))
+        self.tasks = tuple(
+            make_task(self.rows, number, slip, limit) for number, limit in enumerate(limits)
+        )
 
     def __repr__(self) -> str:
         return "\n".join(self.rows)
@@ -113,35 +115,39 @@ class Room:
         values[task, pairs["state"], action] = pairs[column]
         return values
 
-    def _task(self, number: int, limit: int) -> Task:
-        require_within(1, MAX_STEPS, limit=limit)
-        start, goal = (int(np.argmax(self.cells == mark)) for mark in "S123"[number : number + 2])
-        here = np.arange(len(self.cells))[:, None]
-        targets = np.stack(np.divmod(here, self.shape[1]), axis=-1) + _MOVES
-        there = np.ravel_multi_index((targets[..., 0], targets[..., 1]), self.shape, mode="clip")
-        there = np.where(self.cells[there] == "#", here, there)
-        walled_in = (there == here).all(axis=1, keepdims=True)
-        legal = (there != here) | walled_in  # Every state needs an action.
 
-        following = there[:, _SLIPS]
-        probability = np.tile([1 - self.slip, self.slip / 2, self.slip / 2], (*there.shape, 1))
-        lost = np.isin(self.cells[following], ["O", "3"])
-        reward = np.where(following == goal, REWARDS[number], np.where(lost, PENALTY, 0))
-        opening = (here[:, 0] == start).astype(float)
-        mdp = MDP(probability, following, reward, lost | (following == goal), opening, legal)
-        task = Task(TASKS[number], start, goal, int(limit), mdp)
+def make_task(rows: Sequence[str], number: int, slip: float, limit: int) -> Task:
+    """One of a map's tasks, counted from 0. The map needs only that task's start and goal."""
+    require_within(1, MAX_STEPS, limit=limit)
+    cells = np.array(list("".join(rows)))
+    shape = len(rows), len(rows[0])
+    start, goal = (int(np.argmax(cells == mark)) for mark in "S123"[number : number + 2])
+    here = np.arange(len(cells))[:, None]
+    targets = np.stack(np.divmod(here, shape[1]), axis=-1) + _MOVES
+    there = np.ravel_multi_index((targets[..., 0], targets[..., 1]), shape, mode="clip")
+    there = np.where(cells[there] == "#", here, there)
+    walled_in = (there == here).all(axis=1, keepdims=True)
+    legal = (there != here) | walled_in  # Every state needs an action.
 
-        route = f"Goal {number + 1} cannot be reached from {self.cells[start]}"
-        shortest = task.distances()[goal]
-        if shortest < 0:
-            raise InputError(
-                f"{route}: walls, black holes or the wormhole block every way. Clear a path."
-            )
-        if shortest > limit:
-            raise InputError(
-                f"{route} in {limit} steps: it takes {shortest}. Move it, or raise that limit."
-            )
-        return task
+    following = there[:, _SLIPS]
+    probability = np.tile([1 - slip, slip / 2, slip / 2], (*there.shape, 1))
+    lost = np.isin(cells[following], ["O", "3"])
+    reward = np.where(following == goal, REWARDS[number], np.where(lost, PENALTY, 0))
+    opening = (here[:, 0] == start).astype(float)
+    mdp = MDP(probability, following, reward, lost | (following == goal), opening, legal)
+    task = Task(TASKS[number], start, goal, int(limit), mdp)
+
+    route = f"Goal {number + 1} cannot be reached from {cells[start]}"
+    shortest = task.distances()[goal]
+    if shortest < 0:
+        raise InputError(
+            f"{route}: walls, black holes or the wormhole block every way. Clear a path."
+        )
+    if shortest > limit:
+        raise InputError(
+            f"{route} in {limit} steps: it takes {shortest}. Move it, or raise that limit."
+        )
+    return task
 
 
 def _read(layout: str) -> tuple[str, ...]:
