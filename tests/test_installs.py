@@ -21,7 +21,7 @@ LACKING = {
     "convert simple-64 agent.keras": "trees",
     "trees simple-64 frames": "trees",
     "explain agent.zip --env CartPole-v1": "agents",
-    "prune": "pruning",
+    "prune network.py:make --images frames": "pruning",
     "reproduce sign-networks --only drawn-0": "pruning",
     "reproduce summary-trials --scheduler nowhere://": "cluster",
 }
@@ -34,13 +34,20 @@ record simple-64 frames --frames 300
 convert agent/policy.onnx agent.keras
 trees simple-64 frames --html trees.html
 explain policy.onnx --env MountainCar-v0 --episodes 10 --leaves 2 --html explain.html
-prune --images 200 --out small.safetensors --onnx small.onnx --html prune.html
+prune network.py:make --images frames --most-images 64 --out small --html prune.html
 reproduce summary-trials --only continuous-independent -p tables 2
 """
 PUSH_WITH_THE_SPEED = """
 <ir_version: 8, opset_import: ["": 17]>
 policy (float[N, 2] state) => (float[N, 3] scores) <float[2, 3] weights = {0, 0, 0, -1, 0, 1}>
 { scores = MatMul(state, weights) }
+"""
+NETWORK = """
+from torch import nn
+
+def make():
+    head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(32, 3)
+    return nn.Sequential(nn.Conv2d(3, 32, 8, 8), nn.ReLU(), *head)
 """
 INSTALL = "pip install --quiet --disable-pip-version-check"
 
@@ -86,6 +93,7 @@ def test_from_git_then_from_the_requirements_then_from_a_wheel(shell, tmp_path):
     shell(f"{INSTALL} --no-deps --force-reinstall {wheel}")
     shutil.rmtree(tmp_path / "clone")
     onnx.save(onnx.parser.parse_model(PUSH_WITH_THE_SPEED), tmp_path / "policy.onnx")
+    (tmp_path / "network.py").write_text(NETWORK)
     for command in WITH_THE_BOOK.strip().splitlines():
         shell(f"xaibook {command}")
     assert (tmp_path / "_build/html/notebooks/2-success/2-method.html").is_file()

@@ -3,11 +3,13 @@
 import copy
 import html
 import json
+import statistics
 from operator import methodcaller
 from pathlib import Path
 
 import gymnasium
 import numpy as np
+import onnx
 import pandas as pd
 import pytest
 import torch
@@ -15,13 +17,14 @@ from IPython.core.formatters import DisplayFormatter
 from torch import nn
 
 from xaibook import agents, pruning, success, summaries, trees, vrail
-from xaibook.cli.output import print_report
 from xaibook.core.report import Report
 from xaibook.core.results import stored_file
 from xaibook.core.text import printable
 from xaibook.core.widget import Widget
 from xaibook.core.workers import local_pool
 
+RELEASES = Path(__file__).with_name("release")
+ARENA_POLICY = stored_file("arena-agents", "simple-48", "policy.onnx")
 NAME = "<img src=x>\x1b[2J$a$"
 """Each result has a label or a name with this in it."""
 
@@ -32,15 +35,13 @@ def results():
 
 
 def explanation():
-    policy = stored_file("arena-agents", "simple-48", "policy.onnx")
-    recording = Path(__file__).parent / "release" / "47a0a9b" / "recording"
     actions = {NAME: list("abc"), "turn": list("abc"), "jump": list("ab")}
-    return trees.explain(policy, recording, actions=actions)
+    return trees.explain(ARENA_POLICY, RELEASES / "47a0a9b" / "recording", actions=actions)
 
 
-def estimates():
+def episodes():
     log = results().set_axis(["state", "success"], axis=1).assign(action="go")
-    return success.estimate(log.rename_axis("episode"))
+    return log.rename_axis("episode")
 
 
 def pruned():
@@ -71,7 +72,7 @@ def rules():
 MAKERS = {
     "agents": rules,
     "trees": explanation,
-    "success": estimates,
+    "success": lambda: success.estimate(episodes()),
     "pruning": pruned,
     "vrail": run,
     "summaries": lambda: summaries.summarize(results(), "correct"),
@@ -132,11 +133,45 @@ def test_a_run_still_has_its_agent_after_the_trip(worker, settings):
     )
 
 
-def test_the_command_adds_nothing(report, capsys):
-    print_report(report, as_json=False)
-    assert capsys.readouterr().out == f"{report}\n"
-    print_report(report, as_json=True)
-    assert json.loads(capsys.readouterr().out) == json.loads(json.dumps(report.document()))
+POLICY = """
+<ir_version: 8, opset_import: ["": 17]>
+policy (float[N, 4] state) => (float[N, 2] scores) <float[4, 2] weights = {0,0, 0,0, 0,0, -1,1}>
+{ scores = MatMul(state, weights) }
+"""
+PHOTOS = RELEASES / "47a0a9b" / "recording"
+VIT = RELEASES / "42c0c61" / "folder"
+COMMANDS = {
+    "explain": (
+        ["policy.onnx", "--env", "CartPole-v1", "--episodes", 10, "--leaves", 2],
+        lambda: agents.explain("policy.onnx", "CartPole-v1", episodes=10, leaves=2),
+    ),
+    "trees": ([ARENA_POLICY, PHOTOS], lambda: trees.explain(ARENA_POLICY, PHOTOS)),
+    "success": (["log.csv"], lambda: success.estimate("log.csv")),
+    "summarize": (
+        ["results.csv", "--score", "correct"],
+        lambda: summaries.summarize("results.csv", "correct"),
+    ),
+    "prune": (
+        [VIT, "--images", PHOTOS, "--keep-macs", 0.8, "--distill", 0],
+        lambda: pruning.Pretrained(VIT).prune(PHOTOS, keep_macs=0.8, distill=0),
+    ),
+}
+"""Each command's arguments, and the same request in Python."""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_command_adds_nothing(xaibook, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(statistics, "median", lambda times: 0.001)  # Latencies differ by run.
+    onnx.save(onnx.parser.parse_model(POLICY), "policy.onnx")
+    results().to_csv("results.csv", index=False)
+    episodes().to_csv("log.csv")
+    arguments, in_python = COMMANDS[command]
+    report = in_python()
+    assert xaibook(command, *arguments).stdout == f"{report}\n"
+    document = json.loads(xaibook(command, *arguments, "--json").stdout)
+    assert document == json.loads(json.dumps(report.document()))
 
 
 def test_its_page_opens_with_the_finding_and_fits_a_phone(report, page, tmp_path):

@@ -1,12 +1,16 @@
 """Building, on a tiny project with the real configuration."""
 
+import json
 import os
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import nbformat
+import psutil
 import pytest
 import yaml
 
@@ -16,8 +20,17 @@ from xaibook.book.contents import notebooks, read_contents
 from xaibook.book.notebook import execute
 from xaibook.core.errors import RunError
 from xaibook.core.files import project_folder
-from xaibook.core.outputs import write_text
+from xaibook.core.outputs import files_in, write_text
 from xaibook.core.workers import local_pool
+
+USERS_FILES = {
+    "CNAME": "book.example",
+    ".git/HEAD": "ref: refs/heads/pages",
+    ".nojekyll": "",
+    "book/errata.html": "mine",
+    "_static/logo.svg": "mine",
+}
+RELEASES_ASSETS = ["_static/book.css", "_static/vendor/tex-svg-full.js"]
 
 
 def write_notebook(path, code="print('size is', size)", quick=1):
@@ -145,10 +158,102 @@ def test_a_chapter_answers_to_its_number_or_its_name(project):
         read_contents(project, ["9"])
 
 
-def test_a_folder_that_is_not_a_book_is_not_replaced(project):
-    write_text(project / "_build/html/thesis.html", "mine")
-    with pytest.raises(InputError, match="not a built book"):
-        build(project)
+@pytest.fixture
+def command(xaibook, project, monkeypatch):
+    """Runs ``xaibook build`` in the tiny project."""
+    monkeypatch.setattr("xaibook.cli.book.project_folder", lambda: project)
+    monkeypatch.chdir(project)
+    return partial(xaibook, "build")
+
+
+def write_site(html, pages, assets=()):
+    """As Sphinx leaves one, with no manifest."""
+    files = dict.fromkeys([".buildinfo", "index.html", *assets], "old")
+    files |= {f"{page}.html": "old" for page in pages}
+    files["searchindex.js"] = f"Search.setIndex({json.dumps({'docnames': pages})})"
+    for name, text in (files | USERS_FILES).items():
+        write_text(html / name, text)
+
+
+def snapshot(folder):
+    return {name: (folder / name).read_bytes() for name in files_in(folder)}
+
+
+def test_another_sphinx_site_is_refused(command, project):
+    write_site(project / "_build/html", ["index", "thesis"], ["_static/basic.css"])
+    before = snapshot(project / "_build")
+    run = command()
+    assert run.returncode == 2
+    assert "not a book that xaibook built" in run.stderr
+    assert snapshot(project / "_build") == before
+
+
+@pytest.mark.full
+def test_a_releases_site_is_replaced_and_the_users_files_stay(command, project):
+    html = project / "_build/html"
+    write_site(html, ["book/welcome", "book/gone"], RELEASES_ASSETS)
+    assert command("first").returncode == 0
+    assert "Welcome" in (html / "book/welcome.html").read_text(encoding="utf-8")
+    assert (html / "_static/book.css").read_text(encoding="utf-8") != "old"
+    assert not (html / "book/gone.html").exists()
+
+    assert command("second").returncode == 0  # This time there is a manifest.
+    assert [path.name for path in (html / "notebooks").iterdir()] == ["2-second"]
+    assert {name: (html / name).read_text() for name in USERS_FILES} == USERS_FILES
+
+    for edited in (
+        html / "book/welcome.html",
+        project / "_build/executed/notebooks/1-first/a.ipynb",
+    ):
+        ours = edited.read_bytes()
+        edited.write_bytes(ours + b" ")
+        run = command("--profile", "quick")
+        assert (run.returncode, edited.read_bytes()) == (2, ours + b" ")
+        assert f"{edited.name} would be replaced" in run.stderr
+        assert "to run" not in run.stderr
+        edited.write_bytes(ours)
+
+
+@pytest.mark.parametrize(
+    "name", ["html/notebooks/1-first/a.html", "executed/notebooks/1-first/a.ipynb"]
+)
+def test_a_users_file_with_the_name_of_a_new_one_is_refused(command, project, name):
+    write_site(project / "_build/html", ["book/welcome"], RELEASES_ASSETS)
+    write_text(project / "_build" / name, "mine")
+    assert "would be replaced" in command().stderr
+    assert (project / "_build" / name).read_text() == "mine"
+
+
+@pytest.mark.full
+@pytest.mark.skipif(sys.platform != "linux", reason="kernels are forked only on Linux")
+@pytest.mark.parametrize("fork", [False, True])
+def test_a_killed_worker_gives_one_message_and_leaves_no_process(project, fork, wait_for):
+    code = """import os, pathlib, subprocess, time
+child = subprocess.Popen(["sleep", "600"])
+pathlib.Path("ids").write_text(f"{os.getpid()} {child.pid}")
+time.sleep(2)
+os.kill(os.getppid(), 9)
+time.sleep(600)"""
+    write_notebook(project / "notebooks/1-first/a.ipynb", code)
+    script = f"""import pathlib, xaibook.book.build, xaibook.cli.main
+xaibook.book.build.worth_forking = lambda *_: {fork}
+xaibook.cli.book.project_folder = pathlib.Path.cwd
+xaibook.cli.main.main(["build", "first"])"""
+    run = subprocess.run(
+        [sys.executable, "-c", script], cwd=project, capture_output=True, text=True, timeout=300
+    )
+    assert run.returncode == 1
+    _data, _notebooks, message = run.stderr.splitlines()
+    assert message.startswith("Error: A worker was killed")
+    started = (project / "notebooks/1-first/ids").read_text().split()
+    wait_for(lambda: all(has_ended(int(pid)) for pid in started))
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 @pytest.mark.slow

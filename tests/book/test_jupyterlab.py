@@ -13,16 +13,18 @@ from playwright.sync_api import expect
 
 CELLS = [
     """
-from xaibook.pruning.widgets import KernelBrowser
+from xaibook.pruning.widgets import KernelBrowser, PruningLab
 from xaibook.studies.pruning.rankings import last_layer
-from xaibook.studies.pruning.report import pruning_lab
-from xaibook.subjects.signs import network, splits, stored
+from xaibook.subjects.signs import classes, network, splits, stored
 
 data, model = splits.load_data("drawn"), stored.load_network("drawn-0")
 two = data.test.sample(2)
 layer = last_layer(model, data.training.sample(32))
 browser = KernelBrowser(layer, network.prepare(two.images), two.images, ["one", "two"])
-lab = pruning_lab(model, data)
+clearest = data.test.clearest()
+pictures = dict(zip(clearest.labels.tolist(), clearest.images))
+inputs = network.prepare(data.test.images)
+lab = PruningLab(layer, inputs, data.test.labels, classes.NAMES, pictures)
 lab.observe(lambda change: setattr(browser, "rank", change.new), "removed")
 """,
     "lab",

@@ -34,7 +34,7 @@ def bare(folder, command):
     ("command", "extra"),
     [
         ("build", "book"),
-        ("prune", "pruning"),
+        ("prune mine:make --images photos", "pruning"),
         ("trees simple-64 frames", "trees"),
         ("reproduce --out here sign-last-layer", "pruning"),
         ("reproduce summary-trials --scheduler nowhere://", "cluster"),

@@ -14,7 +14,9 @@ COMMANDS = [
     "success missing.csv --html {}.html",
     "trees missing.onnx missing --html {}.html",
     "convert simple-48 {}.keras",
-    "prune --out {}.safetensors",
+    "prune missing:make --images missing --out {}",
+    "prune missing:make --images missing --onnx {}.onnx",
+    "explain missing.zip --env missing --save-rules {}.py",
     "train {}",
     "record simple-48 {}",
     "build --out {}",
@@ -66,11 +68,20 @@ def test_a_disk_that_fills_during_the_work_is_named_by_the_users_path(tmp_path):
         ("summarize t.csv --score x --vocabulary mine --gexf link", "link is an input"),
         ("summarize t.csv --score x --html new --gexf new", "new is named for two outputs"),
         ("trees simple-48 . --html mine", "mine is an input"),
+        ("success mine --html link", "link is an input"),
+        ("success t.csv --html mine", "not a page"),
+        ("convert mine mine", "mine is an input"),
+        ("explain mine --env CartPole-v1 --save-rules symlink", "symlink is an input"),
+        ("explain a.zip --env CartPole-v1 --html new --save-rules new/rules.py", "two outputs"),
+        ("prune a:make --images photos --onnx mine", "mine is an input"),
     ],
 )
 def test_no_output_replaces_an_input_or_another(xaibook, command, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine").write_text("kept")
     (tmp_path / "link").hardlink_to(tmp_path / "mine")
+    (tmp_path / "symlink").symlink_to("mine")
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos" / "0.png").symlink_to("../mine")
     assert message in xaibook(*command.split()).stderr
     assert (tmp_path / "mine").read_text() == "kept"

@@ -12,6 +12,7 @@ from xaibook import InputError
 from xaibook.core import datasets
 from xaibook.core.datasets import Archive, DataSet, data_folder, fetch
 from xaibook.core.files import project_folder
+from xaibook.core.outputs import files_in, write_text
 
 with zipfile.ZipFile(_buffer := io.BytesIO(), "w") as _zipped:
     _zipped.writestr(zipfile.ZipInfo("words.txt"), "stop " * 2000)
@@ -111,3 +112,10 @@ def test_a_relative_data_folder_is_found_from_a_notebooks_folder(tmp_path, monke
     assert data_folder() == project_folder() / "results"
     (tmp_path / "results").mkdir()
     assert data_folder() == (tmp_path / "results").resolve()
+
+
+def test_a_part_that_the_new_copy_lacks_is_not_left_among_it(tmp_path, data):
+    for name in ("new/words_0.npz", "data/words/words_1.npz", "data/words/words_mine.npz"):
+        write_text(tmp_path / name, name)
+    fetch(words(), tmp_path / "new")
+    assert files_in(data / "words") == ["words_0.npz", "words_mine.npz"]

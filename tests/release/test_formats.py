@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from safetensors import safe_open
@@ -20,6 +21,8 @@ from xaibook.summaries import Vocabulary
 
 RELEASE = Path(__file__).with_name("47a0a9b")
 EXPECTED = json.loads((RELEASE / "expected.json").read_bytes())
+LATER = Path(__file__).with_name("42c0c61")
+LATER_EXPECTED = json.loads((LATER / "expected.json").read_bytes())
 
 
 def test_a_study_unit_counts_as_done(xaibook, tmp_path):
@@ -31,13 +34,37 @@ def test_a_study_unit_counts_as_done(xaibook, tmp_path):
     assert read_provenance(unit) == json.loads((unit / "provenance.json").read_bytes())
 
 
-def test_a_pruned_model_gives_the_same_logits():
-    features = nn.Conv2d(3, 8, 3, bias=False), nn.BatchNorm2d(8), nn.ReLU()
-    features += nn.Conv2d(8, 8, 3, bias=False), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten()
-    model = pruning.load(RELEASE / "pruned.safetensors", nn.Sequential(*features, nn.Linear(8, 3)))
-    assert [len(model[place].weight) for place in (0, 3, 7)] == EXPECTED["pruned"]["widths"]
+@pytest.mark.parametrize(
+    ("release", "expected", "width", "affine"),
+    [(RELEASE, EXPECTED, 8, True), (LATER, LATER_EXPECTED, 16, False)],
+)
+def test_a_pruned_model_gives_the_same_logits(release, expected, width, affine):
+    original = nn.Sequential(
+        nn.Conv2d(3, width, 3, bias=False),
+        nn.BatchNorm2d(width, affine=affine),
+        nn.ReLU(),
+        nn.Conv2d(width, width, 3, bias=False),
+        nn.ReLU(),
+        nn.AdaptiveAvgPool2d(1),
+        nn.Flatten(),
+        nn.Linear(width, 3),
+    )
+    model = pruning.load(release / "pruned.safetensors", original)
+    assert [len(model[place].weight) for place in (0, 3, 7)] == expected["pruned"]["widths"]
     logits = model(torch.linspace(-2, 2, 384).reshape(2, 3, 8, 8)).detach()
-    np.testing.assert_allclose(logits, EXPECTED["pruned"]["logits"], atol=1e-6)
+    np.testing.assert_allclose(logits, expected["pruned"]["logits"], atol=1e-6)
+
+
+@pytest.mark.slow
+def test_a_pruned_folder_opens_alone_and_its_onnx_file_agrees():
+    expected = LATER_EXPECTED["folder"]
+    images = torch.linspace(-2, 2, 1536).reshape(2, 3, 16, 16)
+    model = pruning.load(LATER / "folder")
+    assert sum(weights.numel() for weights in model.parameters()) == expected["parameters"]
+    np.testing.assert_allclose(model(images).logits.detach(), expected["logits"], atol=1e-5)
+    session = onnxruntime.InferenceSession(LATER / "folder" / "model.onnx")
+    [logits] = session.run(None, {"input": images.numpy()})
+    np.testing.assert_allclose(logits, expected["logits"], atol=1e-5)
 
 
 def test_a_checkpoint_is_restored_to_the_last_tensor(tmp_path):

@@ -72,6 +72,7 @@ def test_only_missing_or_damaged_units_run_again(run, tmp_path):
     (tmp_path / "powers" / "n2" / "value.txt").write_text("5")
     assert run() == ["n2"]
     assert values(tmp_path)["n2"] == "4"
+    assert (tmp_path / "powers" / "n2" / "value.changed.txt").read_text() == "5"
 
 
 def test_a_failing_unit_loses_no_other_and_leaves_nothing(run, tmp_path):
@@ -97,12 +98,12 @@ def test_a_later_format_is_refused(run, tmp_path):
 
 
 def test_a_worker_with_other_data_or_other_code_computes_nothing(run, tmp_path, monkeypatch):
-    def own_copy(*_):
+    def checksum_by_thread(*_):
         return "abc" if threading.current_thread() is threading.main_thread() else "xyz"
 
     with pytest.raises(InputError, match="has another copy of table"):
-        run(replace(POWERS, inputs=lambda _: {"table": own_copy()}))
-    monkeypatch.setattr("xaibook.studies.runner.code_checksum", own_copy)
+        run(replace(POWERS, inputs=lambda _: {"table": checksum_by_thread()}))
+    monkeypatch.setattr("xaibook.studies.runner.code_checksum", checksum_by_thread)
     with pytest.raises(InputError, match="has another version of xaibook"):
         run()
     assert not values(tmp_path)

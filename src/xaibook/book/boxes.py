@@ -7,8 +7,9 @@ _KINDS = ("Worked example", "Algorithm", "Try it")
 
 def _mark(app: Any, page: Any) -> None:
     for quotation in page.findall(lambda node: node.tagname == "block_quote"):
-        for kind in filter(quotation.astext().startswith, _KINDS):
-            quotation["classes"] += ["box", kind.lower().replace(" ", "-")]
+        for kind in _KINDS:
+            if quotation.astext().startswith(kind):
+                quotation["classes"] += ["box", kind.lower().replace(" ", "-")]
 
 
 def setup(app: Any) -> dict[str, bool]:

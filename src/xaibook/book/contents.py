@@ -18,6 +18,11 @@ def _files(entry: Contents) -> Iterator[str]:
             yield from _files(child)
 
 
+def pages(contents: Contents) -> list[str]:
+    """Every page, by Sphinx's name for it, such as ``book/welcome``."""
+    return [name.removesuffix(".ipynb").removesuffix(".md") for name in _files(contents)]
+
+
 def notebooks(contents: Contents) -> list[Path]:
     """The notebooks, in reading order, as paths under the project's folder.
 
@@ -50,5 +55,6 @@ def read_contents(project: Path, chapters: Sequence[str] = ()) -> Contents:
             raise InputError(f"{project / '_toc.yml'} lists {notebook}, which does not exist.")
     if chapters:
         wanted = {_find_chapter(chapter, _chapters(contents)) for chapter in chapters}
-        contents["parts"] = [p for p in contents["parts"] if wanted.issuperset(_chapters(p))]
+        parts = contents["parts"]
+        contents["parts"] = [part for part in parts if wanted.issuperset(_chapters(part))]
     return contents

@@ -20,9 +20,19 @@ import psutil
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
+from xaibook.core.workers import end_with
+
 _LIBRARIES = (
-    *("ipykernel.kernelapp", "ipykernel.debugger", "matplotlib.backends.backend_svg", "seaborn"),
-    *("numba", "gymnasium", "sklearn.ensemble", "onnx", "torch", "torch._dynamo"),
+    "ipykernel.kernelapp",
+    "ipykernel.debugger",
+    "matplotlib.backends.backend_svg",
+    "seaborn",
+    "numba",
+    "gymnasium",
+    "sklearn.ensemble",
+    "onnx",
+    "torch",
+    "torch._dynamo",
     "xaibook.trees.conversion.backend",
 )
 _FEWEST_PAGES = 4
@@ -44,9 +54,10 @@ def _import_libraries() -> None:
     gc.enable()
 
 
-def _serve(arguments: list[str], folder: str, scratch: Path) -> None:
+def _serve(arguments: list[str], folder: str, scratch: Path, parent: int) -> None:
     from ipykernel.kernelapp import IPKernelApp
 
+    end_with(parent)
     os.chdir(folder)
     tempfile.tempdir = str(scratch)  # A fork ends without cleaning up, so its parent does that.
     multiprocessing.set_start_method("fork", force=True)  # Its locks need no cleaning up.
@@ -70,10 +81,13 @@ class _Provisioner(LocalProvisioner):
     async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
         _import_libraries()
         self._scratch = tempfile.TemporaryDirectory()
-        if not (pid := os.fork()):
+        arguments = cmd[cmd.index("-f") :]  # The kernel's, after those that start Python.
+        scratch = Path(self._scratch.name)
+        parent = os.getpid()
+        pid = os.fork()
+        if pid == 0:
             try:
-                start = (cmd[cmd.index("-f") :], options["cwd"], Path(self._scratch.name))
-                contextvars.Context().run(_serve, *start)
+                contextvars.Context().run(_serve, arguments, options["cwd"], scratch, parent)
             finally:
                 os._exit(0)
         child: Any = _Child(pid)

@@ -21,6 +21,8 @@ from xaibook.core.progress import hide_progress
 
 PROFILES = ("book", "quick")
 _LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
+_MAX_SOCKET_FOLDER = 90
+"""In bytes. A socket's whole path may have 104 on macOS, and its own name needs the rest."""
 
 
 def read(path: Path) -> NotebookNode:
@@ -34,25 +36,27 @@ def read(path: Path) -> NotebookNode:
     return notebook
 
 
+def _assignment(statement: ast.stmt) -> tuple[str, Any]:
+    """The name and the value in ``seed = 0`` or ``seed: int = 0``."""
+    match statement:
+        case ast.Assign(targets=[ast.Name(name)], value=value):
+            return name, ast.literal_eval(value)
+        case ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value):
+            return name, ast.literal_eval(value)
+    raise ValueError("not an assignment")
+
+
 def defaults(path: Path) -> dict[str, Any]:
     """The names and values in the cell tagged ``parameters``."""
-    values = {}
-    for cell in read(path).cells:
-        if "parameters" in cell.metadata.get("tags", ()):
-            try:
-                for statement in ast.parse(cell.source).body:
-                    match statement:
-                        case (
-                            ast.Assign(targets=[ast.Name(name)], value=value)
-                            | ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value)
-                        ):
-                            values[name] = ast.literal_eval(value)
-                        case _:
-                            raise ValueError
-            except (SyntaxError, ValueError) as error:
-                raise InputError(
-                    f"{path}: the parameters cell may hold only lines like `seed = 0`."
-                ) from error
+    cells = [cell for cell in read(path).cells if "parameters" in cell.metadata.get("tags", ())]
+    values: dict[str, Any] = {}
+    for cell in cells:
+        try:
+            values.update(map(_assignment, ast.parse(cell.source).body))
+        except (SyntaxError, ValueError) as error:
+            raise InputError(
+                f"{path}: the parameters cell may hold only lines like `seed = 0`."
+            ) from error
     return values
 
 
@@ -68,8 +72,10 @@ def parameters(
         raise unknown("profile", profile, PROFILES)
     known = defaults(path)
     chosen: dict[str, Any] = dict(read(path).metadata.get("xaibook", {}).get(profile, {}))
-    for name in chosen.keys() - known.keys():
-        raise InputError(f"{path}: its {profile} profile sets {name}, which is not a parameter.")
+    if strays := chosen.keys() - known.keys():
+        raise InputError(
+            f"{path}: its {profile} profile sets {min(strays)}, which is not a parameter."
+        )
     return chosen | parse_overrides(overrides, known)
 
 
@@ -84,7 +90,7 @@ def _without_live_widgets(notebook: NotebookNode) -> NotebookNode:
 
 def _channels(folder: str) -> dict[str, str]:
     """Socket files, where possible: kernels that start together can pick the same TCP port."""
-    possible = os.name == "posix" and len(os.fsencode(folder)) < 90  # A socket's path is limited.
+    possible = os.name == "posix" and len(os.fsencode(folder)) < _MAX_SOCKET_FOLDER
     return {"transport": "ipc", "ip": f"{folder}/kernel"} if possible else {}
 
 
@@ -107,17 +113,20 @@ def execute(
     os.environ["XAIBOOK_DATA"] = str(data_folder())  # The kernel starts in another folder.
     for name in ("papermill", "blib2to3"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    # papermill takes the path for a template, in which a brace is written twice.
+    template = str(path.resolve()).replace("{", "{{").replace("}", "}}")
+    manager = {"kernel_manager_class": ForkingManager} if fork else {}
     try:
         with TemporaryDirectory() as scratch:
             executed = papermill.execute_notebook(
-                re.sub("[{}]", r"\g<0>\g<0>", str(path.resolve())),  # It takes a template.
+                template,
                 None,
                 dict(values),
                 kernel_name="python3",
                 language="python",
                 progress_bar=False,
                 config=Config(KernelManager=_channels(scratch)),
-                **({"kernel_manager_class": ForkingManager} if fork else {}),
+                **manager,
                 resources={"metadata": {"path": str(path.resolve().parent)}},
                 extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"],
             )

@@ -14,9 +14,10 @@ from xaibook.core.progress import hide_progress
 
 def _signature(app: Any, kind: str, name: str, thing: Any, *_: Any) -> tuple[str, None] | None:
     """A result with private parts is made by a function, so do not show how to construct it."""
-    if kind == "class" and is_dataclass(thing) and any(f.name[0] == "_" for f in fields(thing)):
-        return "", None
-    return None
+    if kind != "class" or not is_dataclass(thing):
+        return None
+    has_private_parts = any(field.name.startswith("_") for field in fields(thing))
+    return ("", None) if has_private_parts else None
 
 
 def _load_without_tensorflow(app: Any, page: str, source: list[str]) -> None:

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 import yaml
 
 from xaibook.book.contents import Contents, notebooks, read_contents
+from xaibook.book.site import publish
 from xaibook.core.errors import RunError
-from xaibook.core.outputs import atomic
 
 
 def _stage(project: Path, contents: Contents, executed: Path, stage: Path) -> None:
@@ -28,7 +28,7 @@ def _stage(project: Path, contents: Contents, executed: Path, stage: Path) -> No
 
 
 def render(project: Path, contents: Contents, executed: Path, html: Path) -> None:
-    """Replace ``html`` with the rendered book. Any warning is an error, and changes nothing."""
+    """Put the rendered book in ``html``. Any warning is an error, and changes nothing."""
     with TemporaryDirectory(prefix="xaibook-") as scratch:
         stage = Path(scratch).resolve()
         _stage(project, contents, executed, stage)
@@ -41,5 +41,4 @@ def render(project: Path, contents: Contents, executed: Path, html: Path) -> Non
                 line for line in log.splitlines() if re.search("WARNING|ERROR|CRITICAL", line)
             ]
             raise RunError("The pages could not be rendered:\n" + ("\n".join(warnings) or log))
-        with atomic(html) as draft:
-            shutil.move(stage / "_build" / "html", draft)
+        publish(stage / "_build" / "html", html)

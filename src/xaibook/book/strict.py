@@ -12,4 +12,4 @@ def is_strict() -> bool:
 
 def set_strict(strict: bool) -> None:
     """Decide it for this process, and for the kernels that it starts."""
-    os.environ[VARIABLE] = str(int(strict))
+    os.environ[VARIABLE] = "1" if strict else "0"

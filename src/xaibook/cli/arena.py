@@ -2,13 +2,14 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from xaibook.cli.options import AsJson, Parameters, parameter_pairs, policy_file
-from xaibook.cli.output import print_report
-from xaibook.core.outputs import require_outputs, require_writable_folder
+from xaibook.cli.output import print_report, print_result
+from xaibook.core.formatting import counted
+from xaibook.core.outputs import require_writable_folder
 from xaibook.core.progress import log
 
 
@@ -31,9 +32,10 @@ def train(
     from xaibook.subjects.arena.recipe import Recipe
 
     use_one_thread()
-    chosen = {"encoder": encoder, "resolution": resolution, "reward": reward}
-    settings: dict[str, Any] = asdict(Recipe()) | chosen | {"steps": steps, "seed": seed}
-    recipe = Recipe(**settings | parse_overrides(parameter_pairs(parameters), settings))
+    settings = asdict(Recipe())
+    settings.update(encoder=encoder, resolution=resolution, reward=reward, steps=steps, seed=seed)
+    settings.update(parse_overrides(parameter_pairs(parameters), settings))
+    recipe = Recipe(**settings)
     require_writable_folder(out)
     trained = commands.train(recipe, out, device, episodes, log)
     print_report(trained, as_json, policy=out / "policy.onnx")
@@ -56,7 +58,6 @@ def record(
     """Let an agent play in the arena, and record its camera, class masks and overhead view."""
     from xaibook.studies.trees import commands
 
-    require_outputs([out])
+    require_writable_folder(out)
     episodes = commands.record(policy_file(model), out, frames, seed, every_tick)
-    played = f"{episodes:,} episode{'s' * (episodes != 1)}"
-    typer.echo(f"Wrote {frames:,} frame{'s' * (frames != 1)} from {played} to {out}")
+    print_result(f"Wrote {counted(frames, 'frame')} from {counted(episodes, 'episode')} to {out}")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from xaibook.cli.options import Parameters, parameter_pairs
+from xaibook.cli.output import print_result
 from xaibook.core.files import project_folder
 from xaibook.core.outputs import require_outputs, require_writable_folder
 from xaibook.core.progress import log, progress
@@ -29,7 +30,7 @@ def build(
     from xaibook.book.build import build as build_book
 
     require_writable_folder(out)
-    typer.echo(build_book(project_folder(), out.resolve(), chapters or (), profile, log))
+    print_result(build_book(project_folder(), out.resolve(), chapters or (), profile, log))
 
 
 def run(
@@ -54,4 +55,4 @@ def run(
     log(f"Running {notebook}" + "".join(f", {name}={value!r}" for name, value in values.items()))
     with progress("Running"):
         notebooks.execute(notebook, target, values, strict=not parameters)
-    typer.echo(target)
+    print_result(target)

@@ -17,14 +17,11 @@ def convert(
     as_json: AsJson = False,
 ) -> None:
     """Turn an ML-Agents policy into a differentiable Keras model, checked against onnxruntime."""
+    policy = policy_file(model)
+    require_outputs([out], [policy])
     with progress("Converting"):
-        from xaibook.trees.policy import Policy
+        from xaibook import trees
 
-        policy = Policy(policy_file(model))  # A bad file is refused before the wait for TensorFlow.
-        require_outputs([out], [model])
-
-        from xaibook.trees import conversion
-
-        result = conversion.convert(policy)
+        result = trees.convert(policy)
         result.save(out)
     print_report(result, as_json, out=out)

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from xaibook.cli.output import print_result
 from xaibook.core.errors import unknown
+from xaibook.core.formatting import counted
 from xaibook.core.progress import log
 
 app = typer.Typer(help="The real data sets. They are kept in $XAIBOOK_DATA.", no_args_is_help=True)
@@ -23,13 +25,13 @@ def list_datasets() -> None:
     from xaibook.core.datasets import data_folder
     from xaibook.subjects.sources import DATASETS
 
-    typer.echo(f"Data folder: {data_folder()}")
+    print_result(f"Data folder: {data_folder()}")
     for dataset in DATASETS:
         state = "present" if dataset.files() else "not fetched"
-        typer.echo(f"\n{dataset.name} ({state}): {dataset.description}")
-        typer.echo(f"  {dataset.credit}\n  {dataset.homepage}")
+        print_result(f"\n{dataset.name} ({state}): {dataset.description}")
+        print_result(f"  {dataset.credit}\n  {dataset.homepage}")
         for note in _notes(dataset):
-            typer.echo(f"  Note: {note}")
+            print_result(f"  Note: {note}")
 
 
 @app.command("fetch")
@@ -54,11 +56,10 @@ def fetch_dataset(
         log(f"Fetching {dataset.name}. {dataset.credit}")
         fetch(dataset, source)
     files = dataset.files()
-    held = (
-        f"{len(signs.read(dataset)):,} images"
-        if dataset in signs.DATASETS
-        else f"{len(files)} files"
-    )
-    typer.echo(f"{dataset.name}: {held} in {files[0].parent}")
+    if dataset in signs.DATASETS:
+        held = counted(len(signs.read(dataset)), "image")
+    else:
+        held = counted(len(files), "file")
+    print_result(f"{dataset.name}: {held} in {files[0].parent}")
     for note in _notes(dataset):
-        typer.echo(f"Note: {note}")
+        print_result(f"Note: {note}")

@@ -1,7 +1,6 @@
 """``xaibook explain``."""
 
-import sys
-from contextlib import redirect_stdout
+from contextlib import chdir
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 
 from xaibook.cli.options import AsJson, HtmlFile
 from xaibook.cli.output import print_report
+from xaibook.core.modules import imported_files, source_files
 from xaibook.core.outputs import require_outputs
 
 
@@ -60,14 +60,19 @@ def explain(
     html: HtmlFile = None,
 ) -> None:
     """Find the rules that a trained agent follows, and test them by letting them drive."""
-    from xaibook import agents
-    from xaibook.core.environments import module_file
+    statistics = Path(normalization) if normalization else None
+    outputs = [html, save_rules]
+    require_outputs(outputs, [agent, statistics, *source_files(env)])
 
-    inputs = [agent, Path(normalization) if normalization else None, module_file(env)]
-    require_outputs([html, save_rules], inputs)
-    with redirect_stdout(sys.stderr):  # An environment may print, and stdout is for the result.
+    from xaibook import agents
+
+    # An environment may change folder. So the inputs' paths are made absolute, and the outputs
+    # are written after a return to this one.
+    if statistics and statistics.is_file():
+        normalization = str(statistics.absolute())
+    with chdir(Path.cwd()):
         found = agents.explain(
-            agent,
+            agent.absolute() if agent.exists() else agent,
             env,
             names=_listed(names),
             actions=_listed(actions),
@@ -77,6 +82,9 @@ def explain(
             normalization=normalization,
             seed=seed,
         )
+    require_outputs(outputs, imported_files())
+    written = {}
     if save_rules:
         found.save_rules(save_rules)
-    print_report(found, as_json, html, **({"rules_file": save_rules} if save_rules else {}))
+        written["rules_file"] = save_rules
+    print_report(found, as_json, html, **written)

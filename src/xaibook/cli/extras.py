@@ -32,13 +32,20 @@ def _install(extra: str) -> str:
     return f'Run: pip install "xaibook[{extra}] @ {url}"'
 
 
+def _extra_for(words: list[str]) -> str | None:
+    command, *arguments = words
+    if command == "reproduce":
+        for argument in arguments:
+            subject = argument.partition("-")[0]  # A study's name opens with its subject.
+            if subject in _OF_STUDY:
+                return _OF_STUDY[subject]
+    return _OF_COMMAND.get(command)
+
+
 def advice(module: str, words: list[str]) -> str | None:
     """What to say when the command with these words cannot import ``module``."""
     package = module.partition(".")[0]
-    extra = "cluster" if package == "distributed" else _OF_COMMAND.get(words[0])
-    if words[0] == "reproduce" and extra != "cluster":
-        chapters = (_OF_STUDY.get(word.partition("-")[0]) for word in words)
-        extra = next(filter(None, chapters), extra)
+    extra = "cluster" if package == "distributed" else _extra_for(words)
     if not extra or package in ("", "xaibook"):
         return None
     return f"this command needs {package}, from the {extra} extra. {_install(extra)}"

@@ -22,21 +22,28 @@ from xaibook.cli import (
 )
 from xaibook.cli.options import join_parameters
 from xaibook.core.errors import InputError, RunError
+from xaibook.core.outputs import stdout_for_results
 from xaibook.core.text import printable
 
+_RUN_FAILED = 1
+_BAD_INPUT = 2
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(book.build)
-app.command()(book.run)
-app.command()(explain.explain)
-app.command()(arena.train)
-app.command()(arena.record)
-app.command()(convert.convert)
-app.command()(trees.trees)
-app.command()(success.success)
-app.command()(prune.prune)
-app.command()(summarize.summarize)
+for _command in (
+    book.build,
+    book.run,
+    explain.explain,
+    arena.train,
+    arena.record,
+    convert.convert,
+    trees.trees,
+    success.success,
+    prune.prune,
+    summarize.summarize,
+    reproduce.reproduce,
+):
+    app.command()(stdout_for_results()(_command))
 app.add_typer(data.app, name="data")
-app.command()(reproduce.reproduce)
 
 
 def _show_version(wanted: bool) -> None:
@@ -67,14 +74,13 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(join_parameters(words), prog_name="xaibook")
     except InputError as error:
-        _fail(str(error), 2)
+        _fail(str(error), _BAD_INPUT)
     except OSError as error:
-        _fail(
-            printable(f"{error.filename}: {error.strerror}." if error.filename else str(error)), 2
-        )
+        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        _fail(printable(message), _BAD_INPUT)
     except RunError as error:
-        _fail(str(error), 1)
+        _fail(str(error), _RUN_FAILED)
     except ModuleNotFoundError as error:
         if advice := extras.advice(error.name or "", words):
-            _fail(advice, 2)
+            _fail(advice, _BAD_INPUT)
         raise

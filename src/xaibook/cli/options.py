@@ -6,6 +6,14 @@ from typing import Annotated
 import typer
 
 from xaibook.core.errors import InputError
+from xaibook.core.outputs import require_page
+
+
+def _page(path: Path | None) -> Path | None:
+    if path:
+        require_page(path)
+    return path
+
 
 Parameters = Annotated[
     list[str] | None,
@@ -13,7 +21,10 @@ Parameters = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 HtmlFile = Annotated[
-    Path | None, typer.Option(dir_okay=False, help="Write one self-contained page, with a widget.")
+    Path | None,
+    typer.Option(
+        dir_okay=False, callback=_page, help="Write one self-contained page, with a widget."
+    ),
 ]
 
 

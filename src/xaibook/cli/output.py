@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import typer
 
+from xaibook.core.outputs import result_stream
+
 if TYPE_CHECKING:
     from xaibook.core.report import Report
 
@@ -16,12 +18,17 @@ class Result(Protocol):
     def document(self) -> dict[str, Any]: ...
 
 
+def print_result(text: object) -> None:
+    """Print to stdout. While a command runs, anything else that is printed goes to stderr."""
+    typer.echo(text, file=result_stream())
+
+
 def print_report(report: Result, as_json: bool, html: Path | None = None, **written: Path) -> None:
     """Print a result as text or JSON, after writing its page. ``written`` names other files."""
     if html:
         cast("Report", report).save_html(html)
     if as_json:
         files = {key: str(path) for key, path in written.items()}
-        typer.echo(json.dumps(report.document() | files, indent=2))
+        print_result(json.dumps(report.document() | files, indent=2))
     else:
-        typer.echo("\n".join([str(report), *(f"Wrote {path}" for path in written.values())]))
+        print_result("\n".join([str(report), *(f"Wrote {path}" for path in written.values())]))

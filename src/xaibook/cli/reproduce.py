@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from xaibook.cli.options import Parameters, parameter_pairs
+from xaibook.cli.output import print_result
 from xaibook.core.errors import InputError
 from xaibook.core.progress import log
 
@@ -35,14 +36,16 @@ def reproduce(
     if study is None:
         for known in map(find_study, NAMES):
             settings = ", ".join(f"{name}={value}" for name, value in known.settings.items())
-            typer.echo(f"{known.name}: {known.description}.")
-            typer.echo(f"  units: {', '.join(known.units)}\n  parameters: {settings}")
+            print_result(f"{known.name}: {known.description}.")
+            print_result(f"  units: {', '.join(known.units)}\n  parameters: {settings}")
         return
     if scheduler and workers:
         raise InputError("--workers is for this machine. Leave it out, or leave out --scheduler.")
-    chosen, pairs = find_study(study), parameter_pairs(parameters)
-    with cluster_pool(scheduler, log) if scheduler else local_pool(workers) as pool:
-        computed = run_study(chosen, out, pool, pairs, only or (), log)
+    chosen = find_study(study)
+    overrides = parameter_pairs(parameters)
+    pool = cluster_pool(scheduler, log) if scheduler else local_pool(workers)
+    with pool as executor:
+        computed = run_study(chosen, out, executor, overrides, only or (), log)
     if not computed:
         log("Nothing to do. To compute the study afresh, give another folder with --out.")
-    typer.echo(out / study)
+    print_result(out / study)

@@ -29,7 +29,8 @@ def _colour(name: str, parts: list[str]) -> list[int]:
         raise InputError(
             f"The colour of {name} must be R,G,B from 0 to 255, one grey level, or #RRGGBB."
         )
-    return [int(part) for part in parts] * (3 // len(parts))
+    levels = [int(part) for part in parts]
+    return levels * 3 if len(levels) == 1 else levels
 
 
 def trees(
@@ -62,10 +63,11 @@ def trees(
     """Explain a visual agent with a small decision tree for each action branch."""
     from xaibook.trees import explain
 
-    require_outputs([html], [model, recording])
+    policy = policy_file(model)
+    require_outputs([html], [policy, recording])
     colours = _named_lists("--class", classes, "wall=255,0,0")
     explanation = explain(
-        policy_file(model),
+        policy,
         recording,
         classes={name: _colour(name, parts) for name, parts in colours.items()},
         actions=_named_lists("--actions", actions, "turn=none,right,left"),

@@ -1,6 +1,7 @@
 """Real data sets: where they are kept, and downloading them with a checksum."""
 
 import os
+import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,10 +12,11 @@ import platformdirs
 
 from xaibook.core.errors import InputError
 from xaibook.core.files import project_folder
-from xaibook.core.outputs import atomic, require_writable
+from xaibook.core.outputs import atomic, files_in, require_writable
 from xaibook.core.progress import is_watched, progress
 
 MAX_UNPACKED_BYTES = 20 * 2**30
+_PART_NUMBER = re.compile(r"_\d(?=\.npz$)")
 
 
 def data_folder() -> Path:
@@ -27,7 +29,9 @@ def data_folder() -> Path:
         return platformdirs.user_cache_path("xaibook")
     path = Path(chosen).expanduser()
     from_project = project_folder() / path
-    return (from_project if from_project.exists() and not path.exists() else path).resolve()
+    if from_project.exists() and not path.exists():
+        return from_project.resolve()
+    return path.resolve()
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ def fetch(dataset: DataSet, source: Path | None = None) -> None:
     """Download a data set, or take it from ``source``, and convert it into the data folder.
 
     ``source`` is a folder or a zip file that the user downloaded. If anything fails, the data
-    folder stays as it was.
+    folder stays as it was. Other files in the set's folder are kept.
     """
     if source is None and not dataset.archives:
         raise InputError(
@@ -76,7 +80,8 @@ def fetch(dataset: DataSet, source: Path | None = None) -> None:
         )
     if source is not None and not source.exists():
         raise InputError(f"{source} does not exist. Give --from a folder or a zip file.")
-    require_writable(data_folder() / dataset.target)
+    target = data_folder() / dataset.target
+    require_writable(target)
     with TemporaryDirectory(prefix="xaibook-") as scratch:
         folder = Path(scratch) / "unpacked"
         if source is None:
@@ -91,11 +96,17 @@ def fetch(dataset: DataSet, source: Path | None = None) -> None:
             folder = source
         with (
             progress(f"Converting {dataset.name}"),
-            atomic(data_folder() / dataset.target) as draft,
+            atomic(target, ours=lambda older: _older_copies(older, draft)) as draft,
         ):
             dataset.convert(folder, draft)
             if source is None and dataset.verify:
                 dataset.verify(draft)
+
+
+def _older_copies(folder: Path, draft: Path) -> list[str]:
+    """The set's own files in its folder: named as a new one is, but for the number of a part."""
+    new = {_PART_NUMBER.sub("_0", name) for name in files_in(draft)}
+    return [name for name in files_in(folder) if _PART_NUMBER.sub("_0", name) in new]
 
 
 def _download(archive: Archive, folder: Path) -> Path:

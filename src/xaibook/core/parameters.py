@@ -13,25 +13,30 @@ def parse_overrides(
     pairs: Iterable[tuple[str, str]], defaults: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Check each name against ``defaults``, and give each value its default's type."""
-    # Imported here, so that code which needs only numpy can use `require_within`.
-    from pydantic import TypeAdapter, ValidationError
-
     values = {}
     for name, text in pairs:
         if name not in defaults:
             raise unknown("parameter", name, defaults)
         kind = type(defaults[name])
-        adapter = TypeAdapter(kind)
-        wanted = _KINDS.get(kind, f"JSON, like its default {defaults[name]}")
-        refusal = InputError(f"The parameter {name} must be {wanted}, not {text!r}.")
         try:
-            scalar = kind is str or kind in _KINDS
-            values[name] = adapter.validate_python(text) if scalar else adapter.validate_json(text)
-        except ValidationError as error:
-            raise refusal from error
-        if kind is float and not math.isfinite(values[name]):
-            raise refusal
+            values[name] = _parse(text, kind)
+        except ValueError as error:
+            wanted = _KINDS.get(kind, f"JSON, like its default {defaults[name]}")
+            raise InputError(f"The parameter {name} must be {wanted}, not {text!r}.") from error
     return values
+
+
+def _parse(text: str, kind: type) -> Any:
+    # Imported here, so that code which needs only numpy can use `require_within`.
+    from pydantic import TypeAdapter
+
+    adapter: TypeAdapter[Any] = TypeAdapter(kind)
+    if kind is not str and kind not in _KINDS:
+        return adapter.validate_json(text)
+    value = adapter.validate_python(text)
+    if kind is float and not math.isfinite(value):
+        raise ValueError("not a finite number")
+    return value
 
 
 def require_within(low: float, high: float, /, **values: float) -> None:

@@ -33,9 +33,10 @@ def hide_progress() -> None:
 
 def is_watched() -> bool:
     """Whether stderr goes to a terminal or a notebook, and bars are wanted."""
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    ipython = sys.modules.get("IPython")
+    in_notebook = ipython is not None and hasattr(ipython.get_ipython(), "kernel")
     in_terminal = sys.stderr is not None and sys.stderr.isatty()
-    return (in_terminal or hasattr(shell, "kernel")) and not os.environ.get("TQDM_DISABLE")
+    return (in_terminal or in_notebook) and not os.environ.get("TQDM_DISABLE")
 
 
 def _draw(stages: list[Stage], finished: threading.Event) -> None:
@@ -57,7 +58,8 @@ def _draw(stages: list[Stage], finished: threading.Event) -> None:
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Stage]:
     """A stage of work. The stages inside it share its bar and its two seconds."""
-    stage, stages = Stage(description, total), _stages.get()
+    stage = Stage(description, total)
+    stages = _stages.get()
     if stages is not None:
         stages.append(stage)
         try:
@@ -67,7 +69,8 @@ def progress(description: str, total: int | None = None) -> Iterator[Stage]:
     elif not is_watched():
         yield stage
     else:
-        stages, finished = [stage], threading.Event()
+        stages = [stage]
+        finished = threading.Event()
         token = _stages.set(stages)
         drawing = threading.Thread(target=_draw, args=(stages, finished), daemon=True)
         drawing.start()
@@ -81,7 +84,9 @@ def progress(description: str, total: int | None = None) -> Iterator[Stage]:
 
 def track(items: Iterable[_Item], description: str, total: int | None = None) -> Iterator[_Item]:
     """The items, as a stage. Use it inside :func:`progress`, which ends the bar on an error."""
-    with progress(description, len(items) if isinstance(items, Sized) else total) as stage:
+    if isinstance(items, Sized):
+        total = len(items)
+    with progress(description, total) as stage:
         for item in items:
             yield item
             stage.done += 1

@@ -53,7 +53,8 @@ def code_checksum() -> str:
 
 def _processor() -> str:
     listing = Path("/proc/cpuinfo")
-    for line in listing.read_text().splitlines() if listing.exists() else []:
+    lines = listing.read_text().splitlines() if listing.exists() else []
+    for line in lines:
         if line.startswith("model name"):
             return line.partition(":")[2].strip()
     return platform.processor() or platform.machine()
@@ -62,9 +63,9 @@ def _processor() -> str:
 def environment() -> dict[str, Any]:
     """This process's hardware, and the versions of the numerical libraries it has loaded."""
     loaded = [package for module, package in _LIBRARIES.items() if module in sys.modules]
+    versions = {package: metadata.version(package) for package in loaded}
     return {
-        "versions": {"python": platform.python_version()}
-        | {package: metadata.version(package) for package in loaded},
+        "versions": {"python": platform.python_version(), **versions},
         "hardware": {
             "processor": _processor(),
             "cores": os.cpu_count(),

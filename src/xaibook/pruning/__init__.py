@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from xaibook.pruning.classes import balanced_sample, class_recall
     from xaibook.pruning.compute import prune
     from xaibook.pruning.criterion import involvement
-    from xaibook.pruning.folder import load
+    from xaibook.pruning.folder import folder_files, load
     from xaibook.pruning.last_layer import LastLayer
     from xaibook.pruning.macs import count_macs
     from xaibook.pruning.pruner import Pruner
@@ -32,6 +32,7 @@ __all__ = [
     "balanced_sample",
     "class_recall",
     "count_macs",
+    "folder_files",
     "involvement",
     "load",
     "prune",
@@ -47,6 +48,7 @@ _HOMES = {
     "balanced_sample": "classes",
     "class_recall": "classes",
     "count_macs": "macs",
+    "folder_files": "folder",
     "involvement": "criterion",
     "load": "folder",
     "prune": "compute",

@@ -5,42 +5,103 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from safetensors import SafetensorError, safe_open
 from torch import nn
 
 from xaibook.core.errors import InputError
-from xaibook.core.outputs import require_writable_folder, write_text
+from xaibook.core.outputs import (
+    atomic,
+    manifest_files,
+    require_ours,
+    require_writable_folder,
+    unchanged_files,
+    write_manifest,
+    write_text,
+)
 from xaibook.pruning import storage
 from xaibook.pruning.vision.libraries import CONFIG, PREPROCESSOR, build
 
 if TYPE_CHECKING:
     from xaibook.pruning.report import Pruned
 
-_ONNX, _REPORT = "model.onnx", "report.json"
-_FILES = (_ONNX, _REPORT, CONFIG, PREPROCESSOR)
+_ONNX = "model.onnx"
+_REPORT = "report.json"
+_FILES = (storage.WEIGHTS, _ONNX, _REPORT, CONFIG, PREPROCESSOR)
 
 
-def require_folder(folder: Path) -> None:
-    """Refuse a folder in which some other model's files would be replaced."""
-    if folder.is_file():
+def folder_files(path: str | PathLike[str]) -> list[Path]:
+    """The files that :meth:`Pruned.save_folder` may write in a folder. Call it before the work.
+
+    Raises:
+        InputError: If the folder cannot be written, or a file of yours has one of those names.
+
+    Example:
+        >>> [file.name for file in folder_files("smaller")][:3]
+        ['pruned.safetensors', 'model.onnx', 'report.json']
+    """
+    folder = Path(path)
+    if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the pruned model.")
-    theirs = [name for name in _FILES if (folder / name).exists()]
-    if theirs and not (folder / storage.WEIGHTS).exists():
-        raise InputError(f"{folder / theirs[0]} would be replaced. Name another folder.")
     require_writable_folder(folder)
+    # This also refuses a config.json that would stay, since `load` would take it for the model's.
+    require_ours(folder, _FILES, _our_files(folder))
+    return [folder / name for name in _FILES]
+
+
+def _our_files(folder: Path) -> set[str]:
+    listed = manifest_files(folder)
+    if listed is not None:
+        return unchanged_files(folder, listed)
+    # With no manifest, the files' contents must show it.
+    if not _is_our_weights(folder / storage.WEIGHTS):
+        return set()
+    ours = {storage.WEIGHTS}
+    if _is_our_report(folder / _REPORT):
+        ours |= {_REPORT, _ONNX}
+    if _config_fits_the_weights(folder):
+        ours |= {CONFIG, PREPROCESSOR}
+    return ours
+
+
+def _is_our_weights(file: Path) -> bool:
+    try:
+        with safe_open(file, framework="pt") as opened:
+            return "xaibook.pruning" in (opened.metadata() or {})
+    except (OSError, SafetensorError):
+        return False
+
+
+def _is_our_report(file: Path) -> bool:
+    try:
+        return {"macs_before", "macs_after", "layers"} <= set(json.loads(file.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def _config_fits_the_weights(folder: Path) -> bool:
+    try:
+        load(folder)
+    except Exception:  # A file of the user's may make a model's library raise anything.
+        return False
+    return True
 
 
 def save_folder(result: "Pruned", configs: dict[str, str], folder: Path) -> None:
-    """The weights go first, so that they are safe even if the model cannot be exported."""
-    require_folder(folder)
-    result.save(folder / storage.WEIGHTS)
-    for name in _FILES:
-        (folder / name).unlink(missing_ok=True)
-    for name, text in {**configs, _REPORT: json.dumps(result.document(), indent=2)}.items():
-        write_text(folder / name, text)
-    try:
-        result.export_onnx(folder / _ONNX)
-    except InputError as error:
-        raise InputError(f"{error} The weights are saved in {folder}.") from error
+    """Write the folder whole. A model that cannot be exported is saved, and then reported."""
+    folder_files(folder)
+    export_error = None
+    with atomic(folder, _our_files) as draft:
+        result.save(draft / storage.WEIGHTS)
+        write_text(draft / _REPORT, json.dumps(result.document(), indent=2))
+        for name, text in configs.items():
+            write_text(draft / name, text)
+        try:
+            result.export_onnx(draft / _ONNX)
+        except InputError as error:
+            export_error = error
+        write_manifest(draft)
+    if export_error:
+        raise InputError(f"{export_error} The weights are saved in {folder}.") from export_error
 
 
 def load(path: str | PathLike[str], architecture: nn.Module | None = None) -> nn.Module:

@@ -8,7 +8,7 @@ import shlex
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, as_completed
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,7 +18,7 @@ import pandas as pd
 
 from xaibook.core.errors import InputError, RunError, unknown
 from xaibook.core.files import checksum
-from xaibook.core.outputs import atomic, require_writable_folder
+from xaibook.core.outputs import atomic, require_writable_folder, unchanged_files
 from xaibook.core.parameters import parse_overrides
 from xaibook.core.progress import progress, track
 from xaibook.core.provenance import code_checksum, commit, environment
@@ -61,11 +61,11 @@ def _require_alike(study: Study, plan: Mapping[str, Any], code: str) -> None:
     if code != code_checksum():
         raise InputError(f"{worker} has another version of xaibook. Install this one there.")
     try:
-        own = study.inputs(plan["parameters"]) if study.inputs else {}
+        found = study.inputs(plan["parameters"]) if study.inputs else {}
     except InputError as error:
         raise InputError(f"{worker} lacks an input. {error}") from error
     for name, digest in plan["inputs"].items():
-        if own.get(name) != digest:
+        if found.get(name) != digest:
             raise InputError(f"{worker} has another copy of {name}. Give it the one used here.")
 
 
@@ -79,7 +79,8 @@ def _work(study: Study, plan: Mapping[str, Any], code: str) -> tuple[Files, dict
     with _ONE_AT_A_TIME:
         use_one_thread()
         _require_alike(study, plan, code)
-        start, used = time.monotonic(), _cpu_seconds()
+        start = time.monotonic()
+        used = _cpu_seconds()
         files = study.compute(**plan["parameters"])
         return files, environment() | {
             "seconds": round(time.monotonic() - start, 1),
@@ -87,12 +88,37 @@ def _work(study: Study, plan: Mapping[str, Any], code: str) -> tuple[Files, dict
         }
 
 
+def _our_files(unit: Path) -> set[str]:
+    """A unit's provenance is its manifest."""
+    if not (unit / PROVENANCE).is_file():
+        return set()
+    return {PROVENANCE, *unchanged_files(unit, read_provenance(unit)["files"])}
+
+
+def _make_way(unit: Path, report: Callable[[str], object]) -> None:
+    """Before a unit is computed again, set aside each of its files that someone has changed."""
+    if not (unit / PROVENANCE).is_file():
+        if unit.is_file() or any(unit.glob("*")):
+            raise InputError(
+                f"{unit} is not a stored unit, and would be replaced. Choose another --out."
+            )
+        return
+    ours = _our_files(unit)
+    for file in sorted(unit.iterdir()):
+        if file.name in read_provenance(unit)["files"] and file.name not in ours:
+            aside = file
+            while aside.exists():
+                aside = aside.with_stem(f"{aside.stem}.changed")
+            file.rename(aside)
+            report(f"{file} has changed, and is kept as {aside.name}")
+
+
 def _store(folder: Path, files: Files, record: dict[str, Any]) -> None:
     record = record | {
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "files": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     }
-    with atomic(folder) as draft:
+    with atomic(folder, _our_files) as draft:
         draft.mkdir()
         for name, content in files.items():
             (draft / name).write_bytes(content)
@@ -107,12 +133,16 @@ def is_whole(unit: Path) -> bool:
     )
 
 
+def _through_json(values: dict[str, Any]) -> dict[str, Any]:
+    """The values as they will read back from a provenance file, with lists for tuples."""
+    return dict(json.loads(json.dumps(values)))
+
+
 def _plan(study: Study, unit: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """What decides a unit's result, as it will read back from JSON."""
+    """What decides a unit's result."""
     parameters = {**settings, **study.units[unit]}
     inputs = study.inputs(parameters) if study.inputs else {}
-    plan: dict[str, Any] = json.loads(json.dumps({"parameters": parameters, "inputs": inputs}))
-    return plan
+    return _through_json({"parameters": parameters, "inputs": inputs})
 
 
 def _refuse_mixing(unit: Path, expected: Mapping[str, Mapping[str, Any]]) -> None:
@@ -147,24 +177,30 @@ def run_study(
     plans = {unit: _plan(study, unit, settings) for unit in only or study.units}
     stored = stored_units(study.name, results)
     for unit, folder in stored.items():
-        _refuse_mixing(folder, plans.get(unit) or {"parameters": json.loads(json.dumps(settings))})
+        _refuse_mixing(folder, plans.get(unit) or _through_json({"parameters": settings}))
     waiting = [unit for unit in plans if unit not in stored or not is_whole(stored[unit])]
     report(f"{study.name}: {len(plans) - len(waiting)} of {len(plans)} units already done")
 
     if waiting:
         require_writable_folder(results / study.name)
+    for unit in waiting:
+        _make_way(results / study.name / unit, report)
     flags = [word for pair in overrides for word in ("-p", *pair)]
     origin = {
         "command": shlex.join(["xaibook", "reproduce", study.name, *flags]),
         "commit": commit(),
     }
-    futures = {executor.submit(_work, study, plans[u], code_checksum()): u for u in waiting}
+    code = code_checksum()
+    futures = {executor.submit(_work, study, plans[unit], code): unit for unit in waiting}
     failures: dict[str, BaseException] = {}
     for count, future in enumerate(track(as_completed(futures), study.name, len(futures)), start=1):
         unit = futures[future]
         if future.cancelled():
             raise RunError("The workers were lost. Finished units are stored; run again to resume.")
-        if error := future.exception():
+        error = future.exception()
+        if isinstance(error, BrokenExecutor):
+            raise error
+        if error:
             failures[unit] = error
             report(f"[{count}/{len(futures)}] {unit} failed")
             continue
@@ -173,11 +209,13 @@ def run_study(
         _store(results / study.name / unit, files, record | worker)
         report(f"[{count}/{len(futures)}] {unit} done in {worker['seconds']:.0f} s")
     if failures:
-        first = next(iter(failures.values()))
-        if isinstance(first, InputError | ModuleNotFoundError):
-            raise first
-        causes = "; ".join(f"{unit} ({error!r})" for unit, error in failures.items())
-        raise RunError(
-            f"Failed: {causes}. The other units are stored; run again to resume."
-        ) from first
+        _raise_failures(failures)
     return waiting
+
+
+def _raise_failures(failures: Mapping[str, BaseException]) -> None:
+    first = next(iter(failures.values()))
+    if isinstance(first, InputError | ModuleNotFoundError):
+        raise first
+    causes = "; ".join(f"{unit} ({error!r})" for unit, error in failures.items())
+    raise RunError(f"Failed: {causes}. The other units are stored; run again to resume.") from first

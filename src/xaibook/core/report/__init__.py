@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import cloudpickle
 
-from xaibook.core.outputs import write_text
+from xaibook.core.outputs import require_page, write_text
 from xaibook.core.progress import progress
 from xaibook.core.report.sections import Section, as_html, as_page, as_plain_text
 
@@ -50,10 +50,12 @@ class Report(ABC):
 
     def save_html(self, path: str | PathLike[str]) -> None:
         """Write one self-contained page: the finding, the widget, and then the details."""
+        require_page(Path(path))
+        target = Path(path).absolute()  # A widget may run a user's code, which may change folder.
         with progress("Making the page"):
             opening = as_html([*self._findings(), Section(self._widget_caption())])
             parts = opening, self.widget().html(), as_html(self._afterword())
-        write_text(Path(path), as_page(self._title(), parts))
+        write_text(target, as_page(self._title(), parts))
 
     @abstractmethod
     def _title(self) -> str: ...

@@ -54,23 +54,32 @@ def _lines(section: Section) -> list[str]:
 
 def as_plain_text(sections: Iterable[Section]) -> str:
     """For a terminal."""
-    return "\n\n".join(filter(None, ("\n".join(_lines(section)) for section in sections)))
+    blocks = ["\n".join(_lines(section)) for section in sections]
+    return "\n\n".join(block for block in blocks if block)
 
 
 def _element(name: str, text: str, attributes: str = "") -> str:
     return f"<{name}{attributes}>{html.escape(printable(text))}</{name}>"
 
 
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    classes = [' class="xr-number"' if numeric else "" for numeric in _numeric_columns(rows)]
+    lines = []
+    for place, row in enumerate(rows):
+        tag = "th" if place == 0 else "td"
+        cells = (_element(tag, cell, style) for cell, style in zip(row, classes, strict=True))
+        lines.append(f"<tr>{''.join(cells)}</tr>")
+    return f"<div><table>{''.join(lines)}</table></div>"
+
+
 def _markup(section: Section) -> str:
-    parts = [_element("p", section.heading, ' class="xr-heading"')] if section.heading else []
-    parts += [_element("p", section.text)] if section.text else []
+    parts = []
+    if section.heading:
+        parts.append(_element("p", section.heading, ' class="xr-heading"'))
+    if section.text:
+        parts.append(_element("p", section.text))
     if section.rows:
-        sides = [' class="xr-number"' * right for right in _numeric_columns(section.rows)]
-        rows = (
-            "".join(map(_element, ["td" if place else "th"] * len(row), row, sides))
-            for place, row in enumerate(section.rows)
-        )
-        parts.append(f"<div><table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table></div>")
+        parts.append(_table(section.rows))
     if section.items:
         kind = "ol" if section.numbered else "ul"
         parts.append(f"<{kind}>{''.join(_element('li', item) for item in section.items)}</{kind}>")

@@ -2,13 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from xaibook.core.outputs import write_bytes
+from xaibook.core.outputs import (
+    atomic,
+    manifest_files,
+    require_ours,
+    unchanged_files,
+    write_manifest,
+)
 from xaibook.core.parameters import require_within
 from xaibook.core.progress import progress, track
 from xaibook.studies.runner import as_csv
@@ -23,7 +30,10 @@ if TYPE_CHECKING:
     from xaibook.subjects.arena.recipe import Recipe
 
 CHECKPOINT = "checkpoint.safetensors"
-_OVERHEAD = 128
+_CURVE = "curve.csv"
+_SCORES = "scores.csv"
+_RESULTS = (POLICY, _CURVE, _SCORES)
+_OVERHEAD_PIXELS = 128
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,14 @@ class Trained:
         )
 
 
+def _our_files(folder: Path, had_finished: bool) -> set[str]:
+    """Without a manifest, the results are ours only beside the checkpoint of a finished run."""
+    listed = manifest_files(folder)
+    if listed is not None:
+        return {CHECKPOINT, *unchanged_files(folder, listed)}
+    return {CHECKPOINT, *_RESULTS} if had_finished else {CHECKPOINT}
+
+
 @progress("Training")
 def train(
     recipe: "Recipe", folder: Path, device: str, episodes: int, report: Callable[[str], object]
@@ -58,7 +76,8 @@ def train(
     if (folder / CHECKPOINT).exists():
         checkpoint.restore(trainer, folder / CHECKPOINT)
         report(f"Resuming after {trainer.steps:,} steps")
-    folder.mkdir(parents=True, exist_ok=True)
+    ours = partial(_our_files, had_finished=trainer.finished)
+    require_ours(folder, _RESULTS, ours(folder))
     with progress("Training", recipe.steps) as stage:
         while not trainer.finished:
             trainer.iterate()
@@ -67,10 +86,14 @@ def train(
             report(f"{steps:,} of {recipe.steps:,} steps: {collected} coins in {ended} episodes")
             stage.done = min(steps, recipe.steps)
     report(f"Scoring it on {episodes} fresh episodes")
-    files = scored(to_onnx(trainer.network), episodes) | {"curve.csv": as_csv(trainer.curve())}
-    for name in sorted(files, key=POLICY.__eq__):  # Once the policy is there, so is the rest.
-        write_bytes(folder / name, files[name])
-    return Trained(recipe, pd.read_csv(folder / "scores.csv").to_dict("records"))
+    files = scored(to_onnx(trainer.network), episodes) | {_CURVE: as_csv(trainer.curve())}
+    with atomic(folder, ours) as draft:
+        draft.mkdir()
+        checkpoint.save(trainer, draft / CHECKPOINT)  # Another run may have written its own.
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        write_manifest(draft)
+    return Trained(recipe, pd.read_csv(folder / _SCORES).to_dict("records"))
 
 
 @progress("Playing")
@@ -84,7 +107,7 @@ def record(policy: Path, folder: Path, frames: int, seed: int, every_tick: bool 
     def pictures() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         for state in track(played.states[:, None], "Writing frames"):
             (camera,), (mask,) = render(state, *agent.size)
-            yield camera, mask, overhead(state, _OVERHEAD, _OVERHEAD)[0]
+            yield camera, mask, overhead(state, _OVERHEAD_PIXELS, _OVERHEAD_PIXELS)[0]
 
     write_recording(folder, pictures(), played.episodes, CLASSES, ACTIONS)
     return int(played.episodes[-1]) + 1
