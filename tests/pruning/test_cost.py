@@ -9,7 +9,7 @@ from torch import nn
 
 from xaibook import InputError
 from xaibook.pruning import prune, pruner
-from xaibook.pruning.agreement import Judge
+from xaibook.pruning.agreement import Comparer
 from xaibook.pruning.classes import class_losses
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.intake import fingerprints, split
@@ -59,7 +59,7 @@ def test_no_input_is_held_out_while_a_copy_of_it_is_fitted_to(inputs):
 def test_held_out_inputs_do_not_shape_the_model(classifier, inputs, monkeypatch):
     monkeypatch.setattr(pruner, "fingerprints", lambda given: torch.arange(len(given)))
     changed = torch.cat([-inputs[:25], inputs[25:]])
-    first, second = (prune(classifier, own, keep_macs=0.5) for own in (inputs, changed))
+    first, second = (prune(classifier, given, keep_macs=0.5) for given in (inputs, changed))
     torch.testing.assert_close(first.model.state_dict(), second.model.state_dict(), rtol=0, atol=0)
     assert first.explained_variance != second.explained_variance
 
@@ -82,8 +82,8 @@ def test_other_outputs_agree_by_scikit_learns_r2(inputs):
     first, second = nn.Conv2d(3, 2, 3), nn.Conv2d(3, 2, 3)
     second.weight.data = first.weight + 0.3 * second.weight
     second.bias = first.bias
-    found = Judge(first, Inputs.of(inputs))(second).agreement
-    maps = [own(inputs).flatten(1).detach() for own in (first, second)]
+    found = Comparer(first, Inputs.of(inputs))(second).agreement
+    maps = [model(inputs).flatten(1).detach() for model in (first, second)]
     assert found.value == pytest.approx(r2_score(*maps, multioutput="variance_weighted"), abs=1e-5)
     assert found.low < found.value < found.high
 
@@ -95,7 +95,7 @@ def test_a_segmenter_agrees_place_by_place(inputs):
 
     first, second = Segmenter(3, 4, 1), Segmenter(3, 4, 1)
     same = first(inputs)["out"].argmax(dim=1) == second(inputs)["out"].argmax(dim=1)
-    found = Judge(first, Inputs.of(inputs))(second).agreement
+    found = Comparer(first, Inputs.of(inputs))(second).agreement
     assert (found.measure, found.value) == (
         "top class at each place",
         pytest.approx(same.double().mean()),
@@ -109,7 +109,7 @@ def test_a_class_is_named_only_if_chance_would_not_explain_its_loss():
     hurt = np.where(np.arange(1200) < 15, -1, afters[0])
     found, lost = class_losses(labels, labels, hurt)["p_value"], hurt != labels
     assert found.index[found < 0.05].tolist() == [0]
-    table = [[own.sum(), (~own).sum()] for own in (lost[:30], lost[30:])]
+    table = [[part.sum(), (~part).sum()] for part in (lost[:30], lost[30:])]
     assert found[0] == pytest.approx(40 * fisher_exact(table, "greater").pvalue)
 
 

@@ -5,8 +5,8 @@ import torch
 from torch import nn
 
 from xaibook.pruning import distillation, prune
+from xaibook.pruning.hints import find_hints
 from xaibook.pruning.inputs import Inputs
-from xaibook.pruning.waypoints import find_waypoints
 
 
 class Block(nn.Module):
@@ -45,39 +45,42 @@ def steady_clock(monkeypatch):
     monkeypatch.setattr(distillation, "monotonic", lambda: next(ticks) / 10)
 
 
-def test_waypoints_lie_between_blocks_and_never_inside_one(inputs):
-    found = find_waypoints(frozen(nn.Sequential(*layers())), Inputs.of(inputs[:4]), [0.42, 0.66])
-    assert {depth: own.layer for depth, own in found.items()} == {0.42: "3.first", 0.66: "4.first"}
+def test_hints_lie_between_blocks_and_never_inside_one(inputs):
+    found = find_hints(frozen(nn.Sequential(*layers())), Inputs.of(inputs[:4]), [0.42, 0.66])
+    assert {depth: hint.layer for depth, hint in found.items()} == {
+        0.42: "3.first",
+        0.66: "4.first",
+    }
 
 
-def test_a_map_that_a_skip_passes_by_is_no_waypoint(inputs):
-    assert not find_waypoints(frozen(LongSkip(*layers())), Inputs.of(inputs[:4]), [0.5, 0.75])
+def test_a_map_that_a_skip_passes_by_is_no_hint(inputs):
+    assert not find_hints(frozen(LongSkip(*layers())), Inputs.of(inputs[:4]), [0.5, 0.75])
 
 
-def test_a_waypoint_gives_its_map_and_runs_nothing_after_it(inputs):
+def test_a_hint_gives_its_map_and_runs_nothing_after_it(inputs):
     model, batch = frozen(nn.Sequential(*layers())), Inputs.of(inputs[:4])
-    [waypoint] = find_waypoints(model, batch, [0.5]).values()
+    [hint] = find_hints(model, batch, [0.5]).values()
     expected = model[:3](inputs[:4]).movedim(1, -1).flatten(0, 2)
     model[3].first.forward = None
-    torch.testing.assert_close(waypoint.rows(model, batch), expected)
+    torch.testing.assert_close(hint.rows(model, batch), expected)
 
 
 def test_a_channel_that_nothing_reads_has_no_weight(inputs):
     model = frozen(nn.Sequential(nn.Conv2d(3, 3, 1), nn.Conv2d(3, 3, 1)))
     model[1].weight[:, 2] = 0
-    [waypoint] = find_waypoints(model, Inputs.of(inputs[:4]), [0.5]).values()
-    assert (waypoint.weights > 0).tolist() == [True, True, False]
+    [hint] = find_hints(model, Inputs.of(inputs[:4]), [0.5]).values()
+    assert (hint.weights > 0).tolist() == [True, True, False]
 
 
-def test_a_transformers_waypoints_are_its_residual_stream():
+def test_a_transformers_hints_are_its_residual_stream():
     from transformers import ViTConfig, ViTForImageClassification
 
     sizes = {"hidden_size": 16, "intermediate_size": 64, "num_attention_heads": 2}
     config = ViTConfig(num_hidden_layers=4, image_size=16, patch_size=4, **sizes)
     model, batch = frozen(ViTForImageClassification(config)), Inputs.of(torch.randn(4, 3, 16, 16))
-    found = find_waypoints(model, batch, [0.5, 0.75])
-    assert [own.rows(model, batch).shape for own in found.values()] == [(4 * 17, 16)] * 2
-    assert all("layernorm" in own.layer for own in found.values())
+    found = find_hints(model, batch, [0.5, 0.75])
+    assert [hint.rows(model, batch).shape for hint in found.values()] == [(4 * 17, 16)] * 2
+    assert all("layernorm" in hint.layer for hint in found.values())
 
 
 @pytest.mark.full

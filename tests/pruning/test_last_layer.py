@@ -35,8 +35,10 @@ def test_taylors_ranking_is_the_one_autograd_gives(classifier, inputs):
     labels = torch.randint(4, (len(inputs),))
     features = classifier[:-1](inputs)
     loss = nn.functional.cross_entropy(classifier[-1](features), labels)
-    worth = (features * torch.autograd.grad(loss, features)[0]).abs().mean(dim=0)
-    assert torch.equal(LastLayer(classifier, inputs, "5", labels).order("taylor"), worth.argsort())
+    importance = (features * torch.autograd.grad(loss, features)[0]).abs().mean(dim=0)
+    assert torch.equal(
+        LastLayer(classifier, inputs, "5", labels).order("taylor"), importance.argsort()
+    )
 
 
 def test_a_kernel_that_only_sees_the_padding_is_the_vaguest(classifier, inputs):

@@ -7,20 +7,20 @@ from sklearn.linear_model import Ridge
 from torch import nn
 
 from xaibook.pruning import lockstep
+from xaibook.pruning.calibration_pass import Moments
 from xaibook.pruning.gradients import backward_pass
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.lockstep import Lockstep, affordable_shares
 from xaibook.pruning.repair import trusted_share, weighted_refit
 from xaibook.pruning.surgeon import Fit, correction, greedy_order, precision, without
-from xaibook.pruning.survey import Moments
 
 
 def correlated(rows, columns):
     return (torch.randn(rows, columns) @ torch.randn(columns, columns)).double() + 3
 
 
-def inverse_of(rows, pull=0.0):
-    return precision(rows.T.cov(correction=0), torch.tensor(pull))
+def inverse_of(rows, ridge=0.0):
+    return precision(rows.T.cov(correction=0), torch.tensor(ridge))
 
 
 def test_the_surgeons_repair_is_scikit_learns_ridge_around_the_old_weights():
@@ -41,7 +41,7 @@ def test_the_weighted_refit_is_scikit_learns_ridge_with_sample_weights(seed, dty
     weights = torch.randn(3000, 3).double().abs() * inputs[:, :3].relu() + 0.1
     weights /= weights.mean(dim=0)
     parts = (inputs, targets, weights, old, inverse_of(inputs, 0.01))
-    found = weighted_refit(*(part.to(dtype) for part in parts), pull=0.01, iterations=12).double()
+    found = weighted_refit(*(part.to(dtype) for part in parts), ridge=0.01, iterations=12).double()
     for output, weight in enumerate(weights.T):
         before = inputs @ old[:-1, output]
         theirs = Ridge(0.01 * 3000).fit(inputs, targets[:, output] - before, sample_weight=weight)
@@ -57,8 +57,8 @@ def test_a_change_is_trusted_as_far_as_it_helps():
 
 def test_moments_gathered_in_pieces_are_numpys():
     rows, weights, moments = correlated(900, 800).float() + 100, torch.rand(900), Moments()
-    for piece, own in zip(rows.split(70), weights.split(70), strict=True):
-        moments.add(piece[None], own)
+    for piece, piece_weights in zip(rows.split(70), weights.split(70), strict=True):
+        moments.add(piece[None], piece_weights)
     mean, covariance, _ = moments.result()
     assert mean[0].numpy() == pytest.approx(np.average(rows, 0, weights), abs=1e-3)
     expected = np.cov(rows.T, aweights=weights, bias=True)

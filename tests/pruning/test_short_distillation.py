@@ -18,8 +18,8 @@ def mlp(outputs=4, scale=1):
         nn.ReLU(),
         nn.Linear(64, outputs),
     )
-    for own in model[-1].parameters():
-        own.data *= scale
+    for parameter in model[-1].parameters():
+        parameter.data *= scale
     return model
 
 

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 from transformers import BertConfig, BertModel, ConvNextConfig, ConvNextModel
 
-from xaibook.pruning import survey
+from xaibook.pruning import calibration_pass
 from xaibook.pruning.analysis import Analysis
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.layers import WEIGHTED
@@ -40,7 +40,7 @@ class Block(nn.Module):
 def test_a_sum_is_found_however_it_is_written(join, gain):
     found = shortcuts_of(Block(join), torch.randn(2, 8))
     assert list(found) == ["down"]
-    assert found["down"].worth * gain == pytest.approx(torch.ones(8), abs=0.01)
+    assert found["down"].scale * gain == pytest.approx(torch.ones(8), abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_in_a_resnet_the_last_layer_before_each_sum_has_the_other_term():
     found = shortcuts_of(model, images)
     assert list(found) == ["block1.second.conv", "block2.shortcut.conv", "block3.shortcut.conv"]
     gain = model.block1.second.norm.weight
-    assert found["block1.second.conv"].worth * gain == pytest.approx(torch.ones(16), abs=0.01)
+    assert found["block1.second.conv"].scale * gain == pytest.approx(torch.ones(16), abs=0.01)
     with carrying(model, found) as carried:
         model(images)
     assert torch.equal(carried("block1.second.conv"), model[:2](images).movedim(1, -1))
@@ -79,9 +79,11 @@ def test_the_shortcuts_of_hugging_faces_models_are_found():
         "encoder.layer.0.output.dense",
     ]
     convnext = ConvNextModel(ConvNextConfig(num_stages=1, hidden_sizes=[4], depths=[1]))
-    (own,) = shortcuts_of(convnext, torch.randn(2, 3, 16, 16)).values()  # Its maps are 4 x 4 x 4.
-    assert own.axis == 1
-    assert own.worth == pytest.approx(torch.full((4,), 1e6), rel=0.01)
+    (shortcut,) = shortcuts_of(
+        convnext, torch.randn(2, 3, 16, 16)
+    ).values()  # Its maps are 4 x 4 x 4.
+    assert shortcut.axis == 1
+    assert shortcut.scale == pytest.approx(torch.full((4,), 1e6), rel=0.01)
 
 
 def test_a_block_that_cancels_its_shortcut_still_cancels_the_errors_in_it(monkeypatch):
@@ -97,10 +99,10 @@ def test_a_block_that_cancels_its_shortcut_still_cancels_the_errors_in_it(monkey
     def error():
         analysis = Analysis(model, Inputs.of(inputs))
         analysis.measure(Schedule())
-        (group,) = (own for own in analysis.groups if own.width == 32)
+        (group,) = (group for group in analysis.groups if group.width == 32)
         smaller = analysis.repaired([(group, torch.arange(24))], Schedule())
         return (smaller(unseen) - model(unseen)).square().mean()
 
     ours = error()
-    monkeypatch.setattr(survey, "find_shortcuts", lambda *_: {})
+    monkeypatch.setattr(calibration_pass, "find_shortcuts", lambda *_: {})
     assert ours < error() / 100

@@ -59,14 +59,14 @@ class Detector(nn.Module):
 
     def forward(self, images):
         places = self.body(images).flatten(2).mT
-        return [{"boxes": own[own[:, 0] > own[:, 0].mean(), 1:]} for own in places]
+        return [{"boxes": rows[rows[:, 0] > rows[:, 0].mean(), 1:]} for rows in places]
 
 
 @pytest.mark.parametrize("batch_first", [True, False])
 def test_our_attention_is_torchs(batch_first):
     theirs = nn.MultiheadAttention(16, 4, batch_first=batch_first, kdim=8, vdim=6).eval()
     query, key, value = torch.randn(3, 5, 16), torch.randn(3, 7, 8), torch.randn(3, 7, 6)
-    given = [own if batch_first else own.transpose(0, 1) for own in (query, key, value)]
+    given = [part if batch_first else part.transpose(0, 1) for part in (query, key, value)]
     masks = {
         "key_padding_mask": torch.arange(21).view(3, 7) % 4 == 1,
         "attn_mask": torch.eye(5, 7) > 0,
@@ -124,7 +124,7 @@ def test_a_text_model_takes_dicts_with_masks_and_labels(tmp_path):
     result.save_folder(tmp_path)
     expected = load(tmp_path)(**batch).logits
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
-    [found] = session.run(["logits"], {name: own.numpy() for name, own in batch.items()})
+    [found] = session.run(["logits"], {name: tensor.numpy() for name, tensor in batch.items()})
     torch.testing.assert_close(torch.tensor(found), expected, rtol=0, atol=1e-4)
 
 

@@ -7,26 +7,29 @@ from torch import nn
 
 from xaibook.pruning.augmentation import jittered
 from xaibook.pruning.budget import MOST_TRIALS, tried_widths
-from xaibook.pruning.harm import changed_answers
 from xaibook.pruning.inputs import Inputs
+from xaibook.pruning.losses import changed_answers
 
 LOST = np.arange(33.0) ** 2
 
 
-def search(true_prices, budget):
-    """Groups of 32 channels that all cost one MAC, and are all priced alike."""
-    tried, ladders = [], [np.arange(1, 33)] * len(true_prices)
+def search(sensitivities, budget):
+    """Groups of 32 channels that all cost one MAC, and are all estimated alike."""
+    tried = []
+    allowed = [np.arange(1, 33)] * len(sensitivities)
 
     def measure(widths):
         tried.append(widths)
-        return LOST[32 - np.array(widths)] @ true_prices
+        return LOST[32 - np.array(widths)] @ sensitivities
 
-    found = tried_widths([LOST] * len(ladders), ladders, lambda w: w.sum(-1), budget, measure)
+    found = tried_widths(
+        [LOST] * len(allowed), allowed, lambda widths: widths.sum(-1), budget, measure
+    )
     return found, tried.copy(), measure
 
 
-def test_trials_find_the_group_that_was_underpriced():
-    """The least harm is where the losses are in inverse proportion to the true prices."""
+def test_trials_find_the_group_that_is_more_sensitive_than_estimated():
+    """The least loss is where the cuts are in inverse proportion to the sensitivities."""
     assert search([1, 5, 1], 96 - 22)[0] == (22, 30, 22)
 
 

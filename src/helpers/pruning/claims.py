@@ -12,6 +12,7 @@ from helpers.pruning.results import (
     unrepaired_trials,
 )
 from helpers.verdict_rule import Claim, Criterion
+from xaibook.core.formatting import percent
 
 _NETWORKS = "Our guess at the paper's network, trained three times on the photographs"
 _PRUNED = f"{_NETWORKS}, and ranked on 500 training images."
@@ -36,7 +37,8 @@ def _loss(images: str, removed: int, target: targets.Target, paper: float | None
 
 
 def _tells_kernels_apart() -> Claim:
-    lost, rho = accuracy_lost().xs(45, level="removed"), harm_correlations()
+    lost = accuracy_lost().xs(45, level="removed")
+    rho = harm_correlations()
     points = 100 * lost.mean(axis=1)
     drawn = unrepaired_trials("drawn").query("removed == 45").groupby("ranking")["signs"].mean()
     return _Claim(
@@ -108,6 +110,7 @@ def claims() -> list[Claim]:
         _Rebuilt(
             f"The classifier reads {ACCURACY['lisa']:.2%} of LISA's traffic lights.",
             variant="The paper trained on LISA. We did not, since its licence is non-commercial.",
-            note=f"Trained on other lights, ours read {lisa.min():.0%} to {lisa.max():.0%}.",
+            note=f"Trained on other lights, ours read {percent(lisa.min())} "
+            f"to {percent(lisa.max())}.",
         ),
     ]

@@ -31,7 +31,7 @@ class Agreement:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """What a :class:`Judge` found of one model."""
+    """What a :class:`Comparer` found of one model."""
 
     agreement: Agreement
     explained_variance: float
@@ -71,7 +71,7 @@ def _has_a_row_for_each_input(for_one: Any, for_two: Any) -> bool:
     return have_one_row and shapes_for_two == [(2, *shape[1:]) for shape in shapes_for_one]
 
 
-class Judge:
+class Comparer:
     """Compares any number of models with one original, on inputs that none was fitted to."""
 
     def __init__(self, original: nn.Module, inputs: Inputs) -> None:

@@ -11,9 +11,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from xaibook.core.errors import InputError
+from xaibook.core.formatting import percent
 from xaibook.core.statistics import mean_interval, wilson_interval
 from xaibook.core.widget.pictures import png_url
-from xaibook.pruning.agreement import Comparison, Judge
+from xaibook.pruning.agreement import Comparer, Comparison
 from xaibook.pruning.augmentation import are_images
 from xaibook.pruning.classes import class_losses
 from xaibook.pruning.export import BATCH_SIZES
@@ -21,7 +22,7 @@ from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.intake import fingerprints
 from xaibook.pruning.latency import milliseconds
 from xaibook.pruning.layers import width
-from xaibook.pruning.macs import layer_macs
+from xaibook.pruning.macs import count_macs, layer_macs
 from xaibook.pruning.outputs import main_output
 from xaibook.pruning.report import Accuracy, Pruned
 from xaibook.pruning.vision.libraries import configs_of, names_of
@@ -29,22 +30,28 @@ from xaibook.pruning.vision.libraries import configs_of, names_of
 _IMAGENET_CLASSES = 1000
 _PICTURES = 24
 _PICTURE_SIDE = 112
+_TIMED_BATCH = 32
+_MANY_CLASSES = 20
+_CHANCE_ACCURACY = 0.02
+"""With many classes, an original that scores under this is being given the wrong numbers."""
 
 
 def _layers(original: nn.Module, smaller: nn.Module, example: Inputs) -> pd.DataFrame:
     columns = {}
     for when, model in (("before", original), ("after", smaller)):
-        columns[f"macs_{when}"] = macs = layer_macs(model, example)
+        macs = layer_macs(model, example)
+        columns[f"macs_{when}"] = macs
         columns[f"width_{when}"] = {name: width(model.get_submodule(name)) for name in macs}
     table = pd.DataFrame(columns).rename_axis("layer")
     return table[["width_before", "width_after", "macs_before", "macs_after"]]
 
 
 def _accuracy(labels: np.ndarray, before: np.ndarray, after: np.ndarray) -> Accuracy:
-    had, has = before == labels, after == labels
-    low, high = map(float, wilson_interval(has.sum(), len(has)))
-    _, least, most = np.clip(mean_interval(had.astype(float) - has), -1, 1).tolist()
-    return Accuracy(float(had.mean()), float(has.mean()), (low, high), (least, most))
+    was_right = before == labels
+    is_right = after == labels
+    low, high = map(float, wilson_interval(is_right.sum(), len(is_right)))
+    _, least, most = np.clip(mean_interval(was_right.astype(float) - is_right), -1, 1).tolist()
+    return Accuracy(float(was_right.mean()), float(is_right.mean()), (low, high), (least, most))
 
 
 def _pictures(inputs: Inputs, rows: np.ndarray) -> list[str]:
@@ -52,12 +59,13 @@ def _pictures(inputs: Inputs, rows: np.ndarray) -> list[str]:
     if not are_images(inputs) or inputs.tensors[0].shape[1] not in (1, 3) or not len(rows):
         return []
     images = inputs.tensors[0]
-    low, high = images.amin(dim=(0, 2, 3), keepdim=True), images.amax(dim=(0, 2, 3), keepdim=True)
+    low = images.amin(dim=(0, 2, 3), keepdim=True)
+    high = images.amax(dim=(0, 2, 3), keepdim=True)
     shown = (images[torch.tensor(rows[:_PICTURES])] - low) / (high - low + 1e-12)
     scale = min(1, _PICTURE_SIDE / max(images.shape[2:]))
     size = [max(1, round(side * scale)) for side in images.shape[2:]]
     shown = functional.interpolate(shown, size, mode="area").expand(-1, 3, -1, -1)
-    return [png_url(own.numpy()) for own in shown.mul(255).round().byte().movedim(1, -1)]
+    return [png_url(picture.numpy()) for picture in shown.mul(255).round().byte().movedim(1, -1)]
 
 
 class Assessor:
@@ -67,41 +75,51 @@ class Assessor:
         self,
         given: nn.Module,
         original: nn.Module,
-        held_out: Judge,
-        places: Tensor,
+        held_out: Comparer,
+        positions: Tensor,
         labels: Tensor | None,
         names: Sequence[str] | None,
     ) -> None:
-        self._given, self._original, self._names = given, original, list(names or names_of(given))
-        self._held_out = self._judge = held_out
-        self._places, self._labels = places, None if labels is None else labels[places]
+        self._given = given
+        self._original = original
+        self._names = list(names or names_of(given))
+        self._held_out = held_out
+        self._scorer = held_out
+        self._positions = positions
+        self._labels = None if labels is None else labels[positions]
         self._notes: list[str] = []
         self._points: list[dict[str, Any]] = []
 
     def use_test(self, inputs: Inputs, labels: Tensor | None, calibration: Tensor) -> None:
         """Score on these, less any whose fingerprint is among the ``calibration`` inputs'."""
-        self._places = (~torch.isin(fingerprints(inputs), calibration)).nonzero()[:, 0]
-        if len(self._places) < 2:
+        self._positions = (~torch.isin(fingerprints(inputs), calibration)).nonzero()[:, 0]
+        if len(self._positions) < 2:
             raise InputError(
                 "The test needs two or more inputs that are not among the calibration inputs. "
                 "With no test, an eighth of those is held out."
             )
-        if copies := len(inputs) - len(self._places):
+        copies = len(inputs) - len(self._positions)
+        if copies:
             self._notes.append(
                 f"Not scored, as copies of calibration inputs: {copies:,} of the test."
             )
-        self._judge = Judge(self._original, inputs[self._places] if copies else inputs)
-        self._labels = None if labels is None else labels[self._places]
+        self._scorer = Comparer(self._original, inputs[self._positions] if copies else inputs)
+        self._labels = None if labels is None else labels[self._positions]
 
     def record(self, model: nn.Module, held_out: Comparison, distilled: bool = False) -> None:
         """Add a model to the curve."""
-        one = self._held_out.inputs[:1]
-        times = milliseconds({"before": self._original, "after": model}, one)
-        macs = [sum(layer_macs(own, one).values()) for own in (self._original, model)]
-        agreement = held_out.agreement
-        point = {"macs": macs[1] / macs[0], "latency": times["after"] / times["before"]}
-        point |= {"agreement": agreement.value, "low": agreement.low, "high": agreement.high}
-        self._points.append(point | {"distilled": distilled})
+        example = self._held_out.inputs[:1]
+        times = milliseconds({"before": self._original, "after": model}, example)
+        self._points.append(
+            {
+                "macs": count_macs(model, example) / count_macs(self._original, example),
+                "latency": times["after"] / times["before"],
+                "agreement": held_out.agreement.value,
+                "low": held_out.agreement.low,
+                "high": held_out.agreement.high,
+                "distilled": distilled,
+            }
+        )
         self._times = times
 
     def _name(self, number: int) -> str:
@@ -115,15 +133,17 @@ class Assessor:
         """Labels that number the classes in another way would give a meaningless accuracy."""
         if self._labels is None:
             return None, []
-        labels, one = self._labels.numpy(), self._judge.inputs[:1]
+        labels = self._labels.numpy()
         with torch.no_grad():
-            count = main_output(one.through(self._original))[0].shape[1]
+            scores, _ = main_output(self._scorer.inputs[:1].through(self._original))
+        count = scores.shape[1]
         right = float(np.mean(labels == answers))
-        if labels.min() < 0 or labels.max() >= count or (count > 20 and right < 0.02):
+        are_out_of_range = labels.min() < 0 or labels.max() >= count
+        if are_out_of_range or (count > _MANY_CLASSES and right < _CHANCE_ACCURACY):
             return None, [
                 f"Accuracy is left out, since the labels do not seem to number the model's "
                 f"{count:,} classes: they run from {labels.min()} to {labels.max()}, and the "
-                f"original matches {right:.0%} of them."
+                f"original matches {percent(right)} of them."
             ]
         return labels, []
 
@@ -131,33 +151,47 @@ class Assessor:
         """A copy of its own, with the given model's precision and frozen parameters."""
         given = dict(self._given.named_parameters())
         model = copy.deepcopy(model).to(next(iter(given.values())).dtype)
-        for name, own in model.named_parameters():
-            like = given.get(name, given.get(f"{name.rpartition('.')[0]}.weight"))
-            own.requires_grad_(own.is_floating_point() and (like is None or like.requires_grad))
+        for name, parameter in model.named_parameters():
+            # A bias that the repair added follows its layer's weight.
+            counterpart = given.get(name, given.get(f"{name.rpartition('.')[0]}.weight"))
+            is_trainable = counterpart is None or counterpart.requires_grad
+            parameter.requires_grad_(parameter.is_floating_point() and is_trainable)
         return model
+
+    def _changed(
+        self, rows: np.ndarray, before: np.ndarray, after: np.ndarray, labels: np.ndarray | None
+    ) -> pd.DataFrame:
+        """These inputs, with their classes by name."""
+        classes = {"before": before, "after": after}
+        if labels is not None:
+            classes["label"] = labels
+        names = {
+            column: [self._name(number) for number in numbers[rows]]
+            for column, numbers in classes.items()
+        }
+        return pd.DataFrame({"input": self._positions.numpy()[rows], **names})
 
     def report(
         self, model: nn.Module, held_out: Comparison, left_whole: dict[str, str], notes: list[str]
     ) -> Pruned:
         """The result for the model that was last recorded."""
-        judge, inputs = self._judge, self._judge.inputs
-        found = held_out if judge is self._held_out else judge(model)
-        batch = inputs[:32].batches()[0]
+        inputs = self._scorer.inputs
+        on_test = self._scorer is not self._held_out
+        found = self._scorer(model) if on_test else held_out
+        batch = inputs[:_TIMED_BATCH].batches()[0]
         times = [self._times, milliseconds({"before": self._original, "after": model}, batch)]
         latency = pd.DataFrame(times, pd.Index([1, len(batch)], name="batch")).add_prefix("ms_")
-        accuracy, classes, changed, pictures = None, None, None, []
-        if (before := judge.answers) is not None and (after := found.answers) is not None:
+        accuracy = classes = changed = None
+        pictures = []
+        before, after = self._scorer.answers, found.answers
+        if before is not None and after is not None:
             labels, doubts = self._checked_labels(before)
             notes = notes + doubts
             accuracy = None if labels is None else _accuracy(labels, before, after)
             classes = class_losses(before if labels is None else labels, before, after)
             classes.insert(0, "name", [self._name(label) for label in classes.index])
             rows = np.flatnonzero(before != after)
-            columns = {"before": before, "after": after} | (
-                {} if labels is None else {"label": labels}
-            )
-            named = {key: [self._name(n) for n in own[rows]] for key, own in columns.items()}
-            changed = pd.DataFrame({"input": self._places.numpy()[rows], **named})
+            changed = self._changed(rows, before, after, labels)
             pictures = _pictures(inputs, rows)
         curve = pd.DataFrame(self._points).drop_duplicates(["macs", "distilled"], keep="last")
         return Pruned(
@@ -176,5 +210,5 @@ class Assessor:
             _pictures=tuple(pictures),
             _configs=configs_of(self._given),
             _name=type(self._given).__name__,
-            _on_test=judge is not self._held_out,
+            _on_test=on_test,
         )

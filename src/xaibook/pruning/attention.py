@@ -22,8 +22,10 @@ class Attention(nn.Module):
 
     def __init__(self, theirs: nn.MultiheadAttention) -> None:
         super().__init__()
-        self.num_heads, self.head_dim = theirs.num_heads, theirs.head_dim
-        self.dropout, self.batch_first = theirs.dropout, theirs.batch_first
+        self.num_heads = theirs.num_heads
+        self.head_dim = theirs.head_dim
+        self.dropout = theirs.dropout
+        self.batch_first = theirs.batch_first
         apart = theirs.q_proj_weight, theirs.k_proj_weight, theirs.v_proj_weight
         weights = apart if theirs.in_proj_weight is None else theirs.in_proj_weight.chunk(3)
         biases = [None] * 3 if theirs.in_proj_bias is None else theirs.in_proj_bias.chunk(3)
@@ -50,16 +52,18 @@ class Attention(nn.Module):
         )
         bias = q.new_zeros(1, 1, 1, k.shape[2])
         if attn_mask is not None:
-            each = attn_mask.unflatten(0, (q.shape[0], -1)) if attn_mask.ndim == 3 else attn_mask
-            bias = bias + _additive(each, q)
+            if attn_mask.ndim == 3:  # One for each input and head.
+                attn_mask = attn_mask.unflatten(0, (q.shape[0], -1))
+            bias = bias + _additive(attn_mask, q)
         if key_padding_mask is not None:
             bias = bias + _additive(key_padding_mask, q)[:, None, None]
-        dropout, shown = self.dropout * self.training, None
+        dropout = self.dropout if self.training else 0.0
+        shown = None
         if need_weights:
-            weights = functional.dropout(
-                (q @ k.mT / self.head_dim**0.5 + bias).softmax(-1), dropout
-            )
-            mixed, shown = weights @ v, weights.mean(dim=1) if average_attn_weights else weights
+            scores = q @ k.mT / self.head_dim**0.5 + bias
+            weights = functional.dropout(scores.softmax(-1), dropout)
+            mixed = weights @ v
+            shown = weights.mean(dim=1) if average_attn_weights else weights
         else:
             mixed = functional.scaled_dot_product_attention(q, k, v, bias, dropout)
         back = (0, 2, 1, 3) if self.batch_first else (2, 0, 1, 3)
@@ -90,12 +94,25 @@ def torchs_attention(model: nn.Module) -> dict[str, nn.MultiheadAttention]:
 
 def open_attention(model: nn.Module, names: Sequence[str]) -> None:
     """Put an :class:`Attention` in place of each of these modules."""
+    if not names:
+        return
     theirs = torchs_attention(model)
     for name in names:
         model.set_submodule(name, Attention(theirs[name]))
-    for layer in model.modules() if names else ():
+    for layer in model.modules():
         if isinstance(layer, nn.TransformerEncoder):
             layer.use_nested_tensor = False  # That path reads torch's packed weights.
+
+
+def _projection_widths(model: nn.Module, attention: str, earlier: Sequence[str]) -> dict[str, int]:
+    """The outputs of each linear layer inside an attention module that runs before its products."""
+    widths = {}
+    for name in earlier:
+        layer = model.get_submodule(name)
+        is_inside = not attention or name.startswith(f"{attention}.")
+        if is_inside and isinstance(layer, nn.Linear):
+            widths[name] = layer.out_features
+    return widths
 
 
 def head_groups(model: nn.Module, order: Sequence[str]) -> Iterator[list[Group]]:
@@ -104,26 +121,32 @@ def head_groups(model: nn.Module, order: Sequence[str]) -> Iterator[list[Group]]
     ``order`` lists the modules with MACs of their own, as they run. An attention module's are its
     two products. Its projections run before those, and the next layer reads all of its heads.
     """
-    for place, name in enumerate(order[:-1]):
-        heads, reader = head_count(model.get_submodule(name)), order[place + 1]
+    for position, name in enumerate(order[:-1]):
+        heads = head_count(model.get_submodule(name))
+        reader = order[position + 1]
         mixer = model.get_submodule(reader)
         if heads < 2 or not isinstance(mixer, nn.Linear) or mixer.in_features % heads:
             continue
         size = mixer.in_features
-        makers = {
-            inner: layer.out_features
-            for inner in order[:place]
-            if not name or inner.startswith(f"{name}.")
-            if isinstance(layer := model.get_submodule(inner), nn.Linear)
-        }
-        if not makers or any(count % size for count in makers.values()):
+        projections = _projection_widths(model, name, order[:position])
+        if not projections or any(count % size for count in projections.values()):
             continue
-        own, read = torch.arange(heads)[:, None], {reader: torch.arange(size).view(heads, -1)}
+        head_numbers = torch.arange(heads)[:, None]
+        read = {reader: torch.arange(size).view(heads, -1)}
         # One layer may make queries, keys and values together: part by part, or head by head.
         by_part = {
-            maker: torch.arange(count).view(count // size, heads, -1).transpose(0, 1).flatten(1)
-            for maker, count in makers.items()
+            projection: torch.arange(count)
+            .view(count // size, heads, -1)
+            .transpose(0, 1)
+            .flatten(1)
+            for projection, count in projections.items()
         }
-        by_head = {maker: torch.arange(count).view(heads, -1) for maker, count in makers.items()}
-        layouts = [by_part, by_head][: 1 + (max(makers.values()) > size)]
-        yield [Group(heads, {**layout, name: own}, read, are_heads=True) for layout in layouts]
+        by_head = {
+            projection: torch.arange(count).view(heads, -1)
+            for projection, count in projections.items()
+        }
+        is_fused = max(projections.values()) > size
+        layouts = [by_part, by_head] if is_fused else [by_part]
+        yield [
+            Group(heads, {**layout, name: head_numbers}, read, are_heads=True) for layout in layouts
+        ]

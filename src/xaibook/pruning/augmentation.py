@@ -10,12 +10,21 @@ from torch.nn import functional
 from xaibook.pruning.inputs import Inputs
 
 _ZOOMS = (0.7, 1.4)
+_STRETCHES = (0.87, 1.15)
+_MOST_TILT = 0.15
+"""In radians."""
 _TINT = 0.05
+_MOST_BLEND = 0.5
+"""An input keeps the greater share of a blend."""
 _MOST_NOISE = 0.4
 _GRAINS_PER_PIXEL = 0.6
 _JITTER = 0.09
-_CONTRAST, _COLOUR, _CAST = 0.25, 0.1, 0.15
+_CONTRAST = 0.25
+_COLOUR = 0.1
+_CAST = 0.15
 _BEND = 0.7
+_MOST_DEVIATIONS = 3
+"""A tone curve is flat beyond so many standard deviations."""
 _SHARPNESS = (0.3, 0.9)
 _TURN = torch.tensor([[0.0, -1], [1, 0]])
 
@@ -28,8 +37,8 @@ def _views(images: Tensor, share: float, generator: torch.Generator) -> Tensor:
     """A window of this share of each side, zoomed, tilted, mirrored and tinted at random."""
     count, channels, *sides = images.shape
     scale = (share / _uniform((count, 1), *_ZOOMS, generator)).clamp_max(1)
-    matrix = torch.diag_embed(scale * _uniform((count, 2), 0.87, 1.15, generator))
-    matrix += scale[..., None] * _uniform((count, 1, 1), -0.15, 0.15, generator) * _TURN
+    matrix = torch.diag_embed(scale * _uniform((count, 2), *_STRETCHES, generator))
+    matrix += scale[..., None] * _uniform((count, 1, 1), -_MOST_TILT, _MOST_TILT, generator) * _TURN
     matrix[:, :, 0] *= _uniform((count, 1), -1, 1, generator).sign()
     shift = (1 - scale[..., None]) * _uniform((count, 2, 1), -1, 1, generator)
     size = [count, channels, *(round(side * share) for side in sides)]
@@ -43,7 +52,9 @@ def _views(images: Tensor, share: float, generator: torch.Generator) -> Tensor:
 
 def are_images(inputs: Inputs) -> bool:
     """Whether the model takes one (N, C, H, W) tensor of floats, and nothing else."""
-    return [(t.ndim, t.is_floating_point()) for t in inputs.tensors] == [(4, True)]
+    if len(inputs.tensors) != 1:
+        return False
+    return inputs.tensors[0].ndim == 4 and inputs.tensors[0].is_floating_point()
 
 
 def are_photographs(inputs: Inputs) -> bool:
@@ -53,14 +64,15 @@ def are_photographs(inputs: Inputs) -> bool:
 
 def mixed(inputs: Inputs, generator: torch.Generator) -> Inputs:
     """Every other input blended with its neighbour: mixup (Zhang and others, 2018)."""
-    shares = _uniform((len(inputs),), 0, 0.5, generator) * (torch.arange(len(inputs)) % 2)
-    tensors = [
-        own.lerp(own.roll(1, 0), shares.view(-1, *[1] * (own.ndim - 1)))
-        if own.is_floating_point() and not _is_mask(own)
-        else own
-        for own in inputs.tensors
-    ]
-    return replace(inputs, tensors=tensors)
+    shares = _uniform((len(inputs),), 0, _MOST_BLEND, generator)
+    shares[::2] = 0
+
+    def blended(tensor: Tensor) -> Tensor:
+        if not tensor.is_floating_point() or _is_mask(tensor):
+            return tensor
+        return tensor.lerp(tensor.roll(1, 0), shares.view(-1, *[1] * (tensor.ndim - 1)))
+
+    return replace(inputs, tensors=[blended(tensor) for tensor in inputs.tensors])
 
 
 def grainy(inputs: Inputs, generator: torch.Generator) -> Inputs:
@@ -94,7 +106,9 @@ def _toned(images: Tensor, generator: torch.Generator) -> Tensor:
 
     scores, spread, mean = standard(images)
     bend = _BEND * torch.randn(len(images), 1, 1, 1, generator=generator)
-    return standard((bend * scores.clamp(-3, 3)).expm1() * bend.sign())[0] * spread + mean
+    curved = (bend * scores.clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)).expm1() * bend.sign()
+    curved_scores, _, _ = standard(curved)
+    return curved_scores * spread + mean
 
 
 def _relit(images: Tensor, generator: torch.Generator) -> Tensor:

@@ -22,6 +22,7 @@ MAX_BYTES = 4 * 2**30
 Calibration = Tensor | np.ndarray | Mapping[str, Any] | Dataset[Any] | Iterable[Any]
 _FORMS = "a tensor, an array or a dict of inputs, a Dataset, or a DataLoader"
 _LABEL_KEYS = ("label", "labels", "target", "targets", "y")
+_BATCH_SIZE = 64
 _Reader = Callable[[Any], Inputs]
 
 
@@ -35,9 +36,11 @@ def unwrapped(model: nn.Module) -> nn.Module:
 
 def _parameters(model: nn.Module) -> tuple[list[str], int]:
     """The names that the model's ``forward`` takes, and how many it needs by position."""
-    every = inspect.signature(unwrapped(model).forward).parameters.values()
-    named = [p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    return [p.name for p in named], max(1, sum(p.default is p.empty for p in named))
+    parameters = inspect.signature(unwrapped(model).forward).parameters.values()
+    variadic = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
+    named = [parameter for parameter in parameters if parameter.kind not in variadic]
+    required = sum(parameter.default is parameter.empty for parameter in named)
+    return [parameter.name for parameter in named], max(1, required)
 
 
 def _as_tensors(batch: Any) -> Any:
@@ -49,37 +52,52 @@ def _as_tensors(batch: Any) -> Any:
 
 
 def _unlabelled(batch: Mapping[str, Any]) -> dict[str, Any]:
-    return {k: v for k, v in batch.items() if isinstance(v, Tensor) and k not in _LABEL_KEYS}
+    return {
+        key: value
+        for key, value in batch.items()
+        if isinstance(value, Tensor) and key not in _LABEL_KEYS
+    }
 
 
-def _readers(model: nn.Module, batch: Any) -> list[_Reader]:
+def _of_first_part(read: _Reader) -> _Reader:
+    return lambda batch: read(batch[0])
+
+
+def _readers(model: nn.Module, example: Any) -> list[_Reader]:
     """The ways in which a batch of this form may be meant, the likeliest first."""
     names, needed = _parameters(model)
-    if isinstance(batch, Mapping):
-        keys = [k for k in names if k in batch and (k in names[:needed] or k in _unlabelled(batch))]
-        by_name: _Reader = lambda own: Inputs.of(**{key: own[key] for key in keys})  # noqa: E731
-        return [
-            *([by_name] if keys else []),
-            lambda own: Inputs.of(_unlabelled(own)),
-            lambda own: Inputs.of(**_unlabelled(own)),
-            lambda own: Inputs.of(*list(_unlabelled(own).values())[:needed]),
+    if isinstance(example, Mapping):
+        wanted = {*names[:needed], *_unlabelled(example)}
+        keys = [name for name in names if name in example and name in wanted]
+        readers: list[_Reader] = [
+            lambda batch: Inputs.of(_unlabelled(batch)),
+            lambda batch: Inputs.of(**_unlabelled(batch)),
+            lambda batch: Inputs.of(*list(_unlabelled(batch).values())[:needed]),
         ]
-    if not isinstance(batch, tuple | list) or not batch:
+        if keys:
+            readers.insert(0, lambda batch: Inputs.of(**{key: batch[key] for key in keys}))
+        return readers
+    if not isinstance(example, tuple | list) or not example:
         return [Inputs.of]
-    if isinstance(batch[0], Tensor):
-        return [lambda own: Inputs.of(*own[:needed]), lambda own: Inputs.of(tuple(own))]
-    return [lambda own, read=read: read(own[0]) for read in _readers(model, batch[0])]  # type: ignore[misc]
+    if isinstance(example[0], Tensor):
+        return [lambda batch: Inputs.of(*batch[:needed]), lambda batch: Inputs.of(tuple(batch))]
+    return [_of_first_part(read) for read in _readers(model, example[0])]
+
+
+def _not_rows(part: Any) -> InputError:
+    found = f"shape {tuple(part.shape)}" if isinstance(part, Tensor) else type(part).__name__
+    return InputError(
+        f"The data holds a batch with a {found}. It must be {_FORMS}, with a row for each input."
+    )
 
 
 def _checked(inputs: Inputs) -> Inputs:
-    leaves: list[Any] = list(inputs.tensors)
-    for tensor in leaves or [None]:
-        if not isinstance(tensor, Tensor) or not tensor.ndim or len(tensor) != len(inputs):
-            found = f"shape {tuple(tensor.shape)}" if isinstance(tensor, Tensor) else None
-            raise InputError(
-                f"The data holds a batch with a {found or type(tensor).__name__}. It must be "
-                f"{_FORMS}, with a row for each input."
-            )
+    parts: list[Any] = list(inputs.tensors)
+    if not parts:
+        raise _not_rows(None)
+    for part in parts:
+        if not isinstance(part, Tensor) or not part.ndim or len(part) != len(inputs):
+            raise _not_rows(part)
     if all(tensor.dtype == torch.uint8 for tensor in inputs.tensors):
         raise InputError(
             "The inputs are bytes. Give floating-point inputs, prepared as in training."
@@ -126,18 +144,21 @@ def _labels(batch: Any, inputs: Inputs) -> Tensor | None:
         found = torch.tensor(found)
     if not isinstance(found, Tensor) or any(found is tensor for tensor in inputs.tensors):
         return None
-    whole = not found.is_floating_point() and found.shape in ((len(inputs),), (len(inputs), 1))
-    return found.flatten().to("cpu", torch.int64) if whole else None
+    if found.is_floating_point() or found.shape not in ((len(inputs),), (len(inputs), 1)):
+        return None
+    return found.flatten().to("cpu", torch.int64)
 
 
 def _batches(model: nn.Module, data: Calibration) -> Iterator[Any]:
     if isinstance(data, Dataset):
-        data = DataLoader(data, batch_size=64, generator=torch.Generator())
+        data = DataLoader(data, batch_size=_BATCH_SIZE, generator=torch.Generator())
     elif isinstance(data, Tensor | np.ndarray | Mapping):
         data = [data]
     elif isinstance(data, tuple | list) and data and isinstance(data[0], Tensor | np.ndarray):
         # One tensor for each argument, or inputs and their labels, as against several batches.
-        if _parameters(model)[1] > 1 or (len(data) == 2 and np.ndim(data[1]) == 1 < data[0].ndim):
+        _, needed = _parameters(model)
+        is_labelled = len(data) == 2 and np.ndim(data[1]) == 1 and data[0].ndim > 1
+        if needed > 1 or is_labelled:
             data = [data]
     elif isinstance(data, str) or not isinstance(data, Iterable):
         raise InputError(f"The data is a {type(data).__name__}. It must be {_FORMS}.")
@@ -152,13 +173,20 @@ def example_inputs(model: nn.Module, batch: Any) -> Inputs:
     return Inputs.of(batch) if isinstance(batch, Tensor) else _reader(model, batch)(batch)
 
 
+def _input_shapes(inputs: Inputs) -> list[tuple[int, ...]]:
+    return [tuple(tensor.shape[1:]) for tensor in inputs.tensors]
+
+
 def read_inputs(model: nn.Module, data: Calibration) -> tuple[Inputs, Tensor | None]:
     """All the inputs, on the CPU, and their labels if every batch has class numbers."""
     batches = _batches(model, data)
-    if (first := next(batches, None)) is None:
+    first = next(batches, None)
+    if first is None:
         raise InputError("The data holds no inputs.")
     read = _reader(model, first)
-    parts, labels, count, size = [], [], 0, 0
+    parts = []
+    labels = []
+    count = size = 0
     for batch in chain([first], batches):
         try:
             given = read(batch)
@@ -166,13 +194,14 @@ def read_inputs(model: nn.Module, data: Calibration) -> tuple[Inputs, Tensor | N
             raise InputError(f"The batches are not all of one form ({error!r}).") from error
         parts.append(_checked(given))
         labels.append(_labels(batch, given))
-        shapes = [[tuple(t.shape[1:]) for t in part.tensors] for part in (parts[0], parts[-1])]
-        if shapes[0] != shapes[1]:
+        first_shapes, shapes = _input_shapes(parts[0]), _input_shapes(parts[-1])
+        if first_shapes != shapes:
             raise InputError(
-                f"The batches differ in shape: an input is {shapes[0]} in one and {shapes[1]} in "
+                f"The batches differ in shape: an input is {first_shapes} in one and {shapes} in "
                 "another. Resize or pad them to one size."
             )
-        count, size = count + len(given), size + sum(t.nbytes for t in parts[-1].tensors)
+        count += len(given)
+        size += sum(tensor.nbytes for tensor in parts[-1].tensors)
         if count > MAX_INPUTS or size > MAX_BYTES:
             raise InputError(
                 f"The data is over the limit of {MAX_INPUTS:,} inputs or {MAX_BYTES >> 30} GiB. "
@@ -180,9 +209,8 @@ def read_inputs(model: nn.Module, data: Calibration) -> tuple[Inputs, Tensor | N
             )
     columns = zip(*(part.tensors for part in parts), strict=True)
     tensors = [torch.cat(column) if len(parts) > 1 else column[0] for column in columns]
-    if not all(piece.isfinite().all() for tensor in tensors for piece in tensor.split(64)):
+    if not all(piece.isfinite().all() for tensor in tensors for piece in tensor.split(_BATCH_SIZE)):
         raise InputError("The inputs hold NaN or infinite values. Remove those inputs.")
     known = [part for part in labels if part is not None]
-    return replace(parts[0], tensors=tensors), torch.cat(known) if len(known) == len(
-        parts
-    ) else None
+    all_labels = torch.cat(known) if len(known) == len(parts) else None
+    return replace(parts[0], tensors=tensors), all_labels

@@ -1,4 +1,4 @@
-"""Choosing how wide each group stays, so as to meet a MAC budget with the least harm."""
+"""Choosing how wide each group stays, so as to meet a MAC budget with the least loss."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
@@ -13,11 +13,17 @@ from xaibook.pruning.layers import width
 STEPS = (16, 8, 4, 2, 1)
 """AVX-512 takes 16 channels at once, and AVX2 takes 8. A width between two multiples costs as much
 as the greater, or more."""
-_LITTLE_MORE, _WON_BACK = 1.15, 2
+_LITTLE_MORE = 1.15
+_WON_BACK = 2
+"""Distilling about halves the loss."""
+_FAR_MORE = 2
 _LEAST_USED = 0.8
+"""Widths that use under this share of the budget have cut far too much."""
 _MOST_EXCHANGES = 200
 _PARTS = 6
+"""The groups' sensitivities are put to the trial in so many parts."""
 _FACTORS = (1, 2, 5)
+"""How much too low a part's sensitivity may be."""
 MOST_TRIALS = 1 + _PARTS * (len(_FACTORS) - 1)
 
 
@@ -25,24 +31,28 @@ class MacCounter:
     """A model's MACs as a function of its groups' widths, with no need to build it."""
 
     def __init__(self, model: nn.Module, groups: Sequence[Group], macs: Mapping[str, int]) -> None:
-        def spans(layers: Mapping[str, Tensor], side: str) -> list[float]:
+        def channel_shares(positions: Mapping[str, Tensor], side: str) -> list[float]:
+            """For each layer, the share of its outputs, or inputs, that one channel is."""
             return [
-                layers[name].shape[1] / width(model.get_submodule(name), side)
-                if name in layers
+                positions[name].shape[1] / width(model.get_submodule(name), side)
+                if name in positions
                 else 0
                 for name in macs
             ]
 
         self._macs = np.array(list(macs.values()), float)
         self._full = np.array([group.width for group in groups])
-        # (side, group, layer): the share of a layer's outputs, or inputs, that one channel is.
-        self._spans = np.array(
-            [[spans(getattr(g, side), side) for g in groups] for side in ("outputs", "inputs")]
-        ).reshape(2, len(groups), len(macs))
+        shape = len(groups), len(macs)
+        outputs = [channel_shares(group.outputs, "outputs") for group in groups]
+        inputs = [channel_shares(group.inputs, "inputs") for group in groups]
+        self._output_shares = np.reshape(outputs, shape)
+        self._input_shares = np.reshape(inputs, shape)
 
     def __call__(self, widths: np.ndarray) -> np.ndarray:
         """The MACs for each row of (..., groups) widths."""
-        outputs, inputs = (1 - (self._full - widths) @ spans for spans in self._spans)
+        removed = self._full - widths
+        outputs = 1 - removed @ self._output_shares
+        inputs = 1 - removed @ self._input_shares
         macs: np.ndarray = np.rint((outputs * inputs) @ self._macs)
         return macs
 
@@ -54,48 +64,54 @@ def allowed_widths(group: Group, blocks: int, multiple_of: int) -> np.ndarray:
 
 
 def choose_widths(
-    errors: Sequence[np.ndarray], ladders: Sequence[np.ndarray], count: MacCounter, budget: float
+    errors: Sequence[np.ndarray], allowed: Sequence[np.ndarray], count: MacCounter, budget: float
 ) -> np.ndarray:
-    """Narrow the groups, a step at a time, where a MAC saved does the least harm.
+    """Narrow the groups, a step at a time, where a MAC saved adds the least loss.
 
-    ``errors[g][n]`` is the harm of taking ``n`` channels from group ``g``, and ``ladders[g]`` its
+    ``errors[g][n]`` is the loss from taking ``n`` channels from group ``g``, and ``allowed[g]`` its
     allowed widths. The narrowest must fit the budget. Coarse steps overshoot, so at the end steps
-    are exchanged between groups for as long as that lowers the harm.
+    are exchanged between groups for as long as that lowers the loss.
     """
-    sizes, each = np.array([len(ladder) for ladder in ladders]), np.arange(len(ladders))
-    widths, harms = np.zeros((2, len(ladders), sizes.max()))
-    for group, (ladder, curve) in enumerate(zip(ladders, errors, strict=True)):
-        widths[group, : len(ladder)], harms[group, : len(ladder)] = (
-            ladder,
-            curve[ladder[-1] - ladder],
-        )
+    sizes = np.array([len(options) for options in allowed])
+    groups = np.arange(len(allowed))
+    widths, losses = np.zeros((2, len(allowed), sizes.max()))
+    for group, (options, curve) in enumerate(zip(allowed, errors, strict=True)):
+        widths[group, : len(options)] = options
+        losses[group, : len(options)] = curve[options[-1] - options]
 
-    def options(moves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        moved = rungs + moves
+    def neighbours(start: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The choices that these moves can reach, with the MACs and the loss of each."""
+        moved = start + moves
         moved = moved[((moved >= 0) & (moved < sizes)).all(axis=1)]
-        return moved, count(widths[each, moved]), harms[each, moved].sum(axis=1)
+        return moved, count(widths[groups, moved]), losses[groups, moved].sum(axis=1)
 
-    rungs, steps = sizes - 1, np.eye(len(ladders), dtype=int)
-    while (macs := count(widths[each, rungs])) > budget:
-        moved, left, harm = options(-steps)
-        rungs = moved[((harm - harms[each, rungs].sum()) / np.maximum(macs - left, 1)).argmin()]
-    ups = np.concatenate([0 * steps[:1], steps, 2 * steps])
-    downs = np.concatenate([ups, 3 * steps, 4 * steps])
+    choice = sizes - 1  # For each group, the position of its width among those allowed.
+    steps = np.eye(len(allowed), dtype=int)
+    while (macs := count(widths[groups, choice])) > budget:
+        moved, macs_left, loss = neighbours(choice, -steps)
+        added_loss = loss - losses[groups, choice].sum()
+        choice = moved[(added_loss / np.maximum(macs - macs_left, 1)).argmin()]
+
+    # An exchange widens one group by up to two steps, and narrows one by up to four.
+    widenings = np.concatenate([np.zeros_like(steps[:1]), steps, 2 * steps])
+    narrowings = np.concatenate([widenings, 3 * steps, 4 * steps])
     for _ in range(_MOST_EXCHANGES):
-        best, least = rungs, harms[each, rungs].sum()
-        for up in ups:
-            moved, left, harm = options(up - downs)
-            harm[left > budget] = np.inf
-            if len(harm) and harm.min() < least:
-                best, least = moved[harm.argmin()], harm.min()
-        if best is rungs:
+        best = choice
+        least_loss = losses[groups, choice].sum()
+        for widening in widenings:
+            moved, macs_left, loss = neighbours(choice, widening - narrowings)
+            loss[macs_left > budget] = np.inf
+            if len(loss) and loss.min() < least_loss:
+                best = moved[loss.argmin()]
+                least_loss = loss.min()
+        if best is choice:
             break
-        rungs = best
-    chosen: np.ndarray = widths[each, rungs].astype(int)
+        choice = best
+    chosen: np.ndarray = widths[groups, choice].astype(int)
     return chosen
 
 
-def _harm(errors: Sequence[np.ndarray], widths: Iterable[int]) -> float:
+def _loss(errors: Sequence[np.ndarray], widths: Iterable[int]) -> float:
     return float(sum(curve[-1 - width] for curve, width in zip(errors, widths, strict=True)))
 
 
@@ -106,11 +122,11 @@ def coarsest(
     budget: float,
     distilling: bool,
 ) -> list[np.ndarray]:
-    """Of the ladders for each step, the first that does not cost too much.
+    """Of the allowed widths for each step, the first that does not cost too much.
 
-    Steps of 16 help only some processors, so they must do little more harm than steps of 8; or,
-    if ``distilling`` will follow and about halve the harm, at most twice as much.
-    Any other gives way only if it cuts far too much, and so doubles the harm of the finest.
+    Steps of 16 help only some processors, so they must lose little more than steps of 8; or,
+    if ``distilling`` will follow and about halve the loss, at most twice as much.
+    Any other gives way only if it cuts far too much, and so doubles the loss of the finest.
     """
 
     @cache
@@ -118,37 +134,43 @@ def coarsest(
         return choose_widths(errors, options[step], count, budget)
 
     *coarse, finest = options
-    allowance = _WON_BACK if distilling else _LITTLE_MORE
     for step in coarse:
-        is_widest = step == STEPS[0]
-        if not is_widest and count(chosen(step)) >= _LEAST_USED * budget:
+        if step == STEPS[0]:
+            rival = STEPS[1]
+            allowance = _WON_BACK if distilling else _LITTLE_MORE
+        elif count(chosen(step)) >= _LEAST_USED * budget:
             return options[step]
-        rival, factor = (STEPS[1], allowance) if is_widest else (finest, 2)
-        if _harm(errors, chosen(step)) <= factor * _harm(errors, chosen(rival)):
+        else:
+            rival = finest
+            allowance = _FAR_MORE
+        if _loss(errors, chosen(step)) <= allowance * _loss(errors, chosen(rival)):
             return options[step]
     return options[finest]
 
 
 def tried_widths(
     errors: Sequence[np.ndarray],
-    ladders: Sequence[np.ndarray],
+    allowed: Sequence[np.ndarray],
     count: MacCounter,
     budget: float,
     measure: Callable[[tuple[int, ...]], float],
 ) -> tuple[int, ...]:
-    """The widths that do the least harm by ``measure``, of at most ``MOST_TRIALS`` sets.
+    """The widths with the least loss by ``measure``, of at most ``MOST_TRIALS`` sets.
 
-    Each part of the groups in turn is supposed to be underpriced. If the widths that follow
-    measure better, its new prices stand.
+    Each part of the groups in turn is supposed to be more sensitive than estimated. If the widths
+    that follow measure better, its new sensitivities stand.
     """
 
     def chosen(factors: np.ndarray) -> tuple[int, ...]:
-        prices = [own * factor for own, factor in zip(errors, factors, strict=True)]
-        return tuple(choose_widths(prices, ladders, count, budget).tolist())
+        scaled = [curve * factor for curve, factor in zip(errors, factors, strict=True)]
+        return tuple(choose_widths(scaled, allowed, count, budget).tolist())
 
-    harms, best = cache(measure), np.ones(len(errors))
-    for part in np.array_split(np.arange(len(errors)), min(len(errors), _PARTS)):
-        options = [best * np.where(np.isin(range(len(best)), part), own, 1) for own in _FACTORS]
-        if len(set(sets := [chosen(own) for own in options])) > 1:
-            best = options[np.argmin([harms(own) for own in sets])]
+    measured_loss = cache(measure)
+    groups = np.arange(len(errors))
+    best = np.ones(len(errors))
+    for part in np.array_split(groups, min(len(groups), _PARTS)):
+        options = [best * np.where(np.isin(groups, part), factor, 1) for factor in _FACTORS]
+        candidates = [chosen(factors) for factors in options]
+        if len(set(candidates)) > 1:
+            best = options[np.argmin([measured_loss(widths) for widths in candidates])]
     return chosen(best)

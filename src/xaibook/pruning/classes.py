@@ -29,7 +29,7 @@ def top_classes(model: nn.Module, inputs: Inputs) -> np.ndarray:
 
 
 def balanced_sample(model: nn.Module, inputs: Calibration, count: int) -> np.ndarray:
-    """The places of ``count`` inputs, spread evenly over a classifier's own answers.
+    """The positions of ``count`` inputs, spread evenly over a classifier's own answers.
 
     A repair protects only what it is shown, so calibrate on these if some classes are rare. No
     label is read. The answers take turns to give an input, each in the inputs' own order.
@@ -42,7 +42,8 @@ def balanced_sample(model: nn.Module, inputs: Calibration, count: int) -> np.nda
         array([ 0,  1, 18, 19])
     """
     require_within(1, MAX_INPUTS, count=count)
-    answers = pd.Series(top_classes(model, read_inputs(model, inputs)[0]))
+    candidates, _ = read_inputs(model, inputs)
+    answers = pd.Series(top_classes(model, candidates))
     turns = answers.groupby(answers).cumcount().to_numpy()
     return np.sort(np.argsort(turns, kind="stable")[:count])
 
@@ -57,16 +58,17 @@ def class_recall(
     Example:
         >>> original, pruned = nn.Linear(2, 2, bias=False), nn.Linear(2, 2, bias=False)
         >>> _ = nn.init.eye_(original.weight), nn.init.zeros_(pruned.weight)
-        >>> inputs = torch.tensor([[1.0, 0]] * 18 + [[0, 1]] * 2)
+        >>> inputs = torch.scored([[1.0, 0]] * 18 + [[0, 1]] * 2)
         >>> class_recall(original, pruned, inputs, [0] * 18 + [1] * 2).reset_index()
            label  images  recall_before  recall_after
         0      0      18            1.0           1.0
         1      1       2            1.0           0.0
     """
-    tensor, truth = read_inputs(original, inputs)[0], np.asarray(labels)
-    if truth.shape != (len(tensor),) or truth.dtype.kind not in "iu":
-        raise InputError(f"Give {len(tensor):,} labels, one class number for each input.")
-    table = class_losses(truth, top_classes(original, tensor), top_classes(pruned, tensor))
+    scored, _ = read_inputs(original, inputs)
+    truth = np.asarray(labels)
+    if truth.shape != (len(scored),) or truth.dtype.kind not in "iu":
+        raise InputError(f"Give {len(scored):,} labels, one class number for each input.")
+    table = class_losses(truth, top_classes(original, scored), top_classes(pruned, scored))
     return table.drop(columns="p_value")
 
 
@@ -87,7 +89,9 @@ def class_losses(labels: np.ndarray, before: np.ndarray, after: np.ndarray) -> p
     hits = pd.DataFrame({"recall_before": before == labels, "recall_after": after == labels})
     by_class = hits.groupby(labels.astype(np.int64))
     table = by_class.size().to_frame("images").join(by_class.mean()).rename_axis("label")
-    had, has = by_class.sum().to_numpy().T
+    right_before, right_after = by_class.sum().to_numpy().T
     lost = int((hits["recall_before"] & ~hits["recall_after"]).sum())
-    chances = hypergeom.sf(had - has - 1, max(had.sum(), 1), lost, had)
-    return table.assign(p_value=np.minimum(chances * len(table), 1))
+    p_values = hypergeom.sf(
+        right_before - right_after - 1, max(right_before.sum(), 1), lost, right_before
+    )
+    return table.assign(p_value=np.minimum(p_values * len(table), 1))

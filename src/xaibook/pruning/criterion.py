@@ -8,7 +8,8 @@ from xaibook.core.errors import InputError
 
 def centre_mask(height: int, width: int, hole: int = 3) -> Tensor:
     """Ones, with a ``hole`` x ``hole`` square of zeros in the very middle."""
-    if not 0 < hole < min(height, width) or (height - hole) % 2 or (width - hole) % 2:
+    is_centred = (height - hole) % 2 == 0 and (width - hole) % 2 == 0
+    if not (0 < hole < min(height, width) and is_centred):
         raise InputError(
             f"A {hole} x {hole} hole cannot sit in the middle of a {height} x {width} map. "
             "It must leave a border, of the same thickness on opposite sides."

@@ -1,9 +1,9 @@
 """Tuning a pruned model to imitate the original (Hinton, Vinyals and Dean, 2015).
 
-With few inputs, the outputs alone say too little. So feature maps are matched, at every place, as
-in FitNets (Romero and others, 2015): first one half way through the model, then a later one, and
-then the last. The early stages run only part of the model, on small crops, so they take several
-times as many steps, and each step is less noisy.
+With few inputs, the outputs alone say too little. So feature maps are matched, at every position,
+as in FitNets (Romero and others, 2015): first one half way through the model, then a later one,
+and then the last. The early stages run only part of the model, on small crops, so they take
+several times as many steps, and each step is less noisy.
 """
 
 import copy
@@ -18,13 +18,13 @@ from torch import Tensor, nn
 
 from xaibook.core.progress import progress
 from xaibook.pruning.augmentation import are_images, augmented, in_channels_last
-from xaibook.pruning.harm import divergence, output_error, relative_error
+from xaibook.pruning.hints import Hint, find_hints
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.layers import CONVS
+from xaibook.pruning.losses import divergence, output_error, relative_error
 from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.outputs import class_scores
 from xaibook.pruning.running import accepts, forward_hooks
-from xaibook.pruning.waypoints import Waypoint, find_waypoints
 from xaibook.pruning.whitening import WhitenedAdam, rate_share
 
 MAX_MINUTES = 24 * 60
@@ -33,6 +33,9 @@ _ANSWERS = 0.02
 _BATCH = 16
 _TEMPERATURE = 2.0
 _MATCHED = 1e-8
+"""A map with a loss under this has not been changed by the cuts."""
+_WHITENING_INPUTS = 128
+_BAR_LENGTH = 1000
 _GENTLE = 0.15
 """The share of the early stages' rates that is safe for a model that is not a CNN."""
 
@@ -49,7 +52,11 @@ class _Stage:
     """Of the crops, in pixels."""
 
 
-_STAGES = (_Stage(0.5, 0.25, 0.02, 96), _Stage(0.75, 0.6, 0.006, 160), _Stage(1, 0.15, 0.0007, 160))
+_STAGES = (
+    _Stage(depth=0.5, time=0.25, rate=0.02, side=96),
+    _Stage(depth=0.75, time=0.6, rate=0.006, side=160),
+    _Stage(depth=1, time=0.15, rate=0.0007, side=160),
+)
 
 
 def _output_loss(found: Any, expected: Any) -> Tensor:
@@ -60,7 +67,7 @@ def _output_loss(found: Any, expected: Any) -> Tensor:
 
 
 def _with_last_map(model: nn.Module, batch: Inputs) -> tuple[Any, dict[str, Tensor]]:
-    """The output; and by its layer, the last tensor that had places as well as channels."""
+    """The output; and by its layer, the last tensor that had positions as well as channels."""
     layers = {name: layer for name, layer in model.named_modules() if not any(layer.children())}
     last: dict[str, Tensor] = {}
 
@@ -89,14 +96,16 @@ def _final_loss(
     return loss
 
 
-def _waypoint_loss(
-    original: nn.Module, waypoint: Waypoint, kept: Tensor | None, smaller: nn.Module, batch: Inputs
+def _hint_loss(
+    original: nn.Module, hint: Hint, kept: Tensor | None, smaller: nn.Module, batch: Inputs
 ) -> Tensor:
     with torch.no_grad():
-        wanted, weights = waypoint.rows(original, batch), waypoint.weights
-    found = waypoint.rows(smaller, batch)
+        wanted = hint.rows(original, batch)
+    weights = hint.weights
+    found = hint.rows(smaller, batch)
     if found.shape != wanted.shape:
-        wanted, weights = wanted[:, kept], weights[kept]
+        wanted = wanted[:, kept]
+        weights = weights[kept]
     return (found - wanted).square().mean(dim=0) @ weights / (wanted.var(dim=0) @ weights)
 
 
@@ -105,15 +114,16 @@ def _stages(
 ) -> Iterator[tuple[_Stage, _Loss]]:
     """Each stage whose map exists and has been changed by the cuts, with its loss."""
     *early, final = _STAGES
-    waypoints = find_waypoints(original, batch, [stage.depth for stage in early])
+    hints = find_hints(original, batch, [stage.depth for stage in early])
     names = list(layer_macs(original, batch))
     convolutions = sum(isinstance(original.get_submodule(name), CONVS) for name in names)
-    share = 1 if 2 * convolutions > len(names) else _GENTLE
+    is_cnn = convolutions > len(names) / 2
+    share = 1 if is_cnn else _GENTLE
     for stage in early:
-        if waypoint := waypoints.get(stage.depth):
-            sides = kept.get(waypoint.layer, {})
+        if hint := hints.get(stage.depth):
+            sides = kept.get(hint.layer, {})
             channels = sides.get("inputs", sides.get("outputs"))
-            loss = partial(_waypoint_loss, original, waypoint, channels)
+            loss = partial(_hint_loss, original, hint, channels)
             if loss(smaller, batch) > _MATCHED:
                 yield replace(stage, rate=share * stage.rate), loss
     yield final, partial(_final_loss, original, kept.get(names[-1], {}).get("inputs"))
@@ -145,15 +155,20 @@ def distil(
 
     Both stay in eval mode, so batch norms keep their statistics, and there is no dropout.
     """
-    end = monotonic() + 60 * minutes
-    tuned, stages = copy.deepcopy(smaller), list(_stages(original, smaller, kept, inputs[:_BATCH]))
-    optimiser = WhitenedAdam(tuned, inputs[:128].batches())
-    with progress("Distilling", 1000) as bar:
+    total_seconds = 60 * minutes
+    end = monotonic() + total_seconds
+    tuned = copy.deepcopy(smaller)
+    stages = list(_stages(original, smaller, kept, inputs[:_BATCH]))
+    optimiser = WhitenedAdam(tuned, inputs[:_WHITENING_INPUTS].batches())
+    with progress("Distilling", _BAR_LENGTH) as bar:
         for number, (stage, loss_of) in enumerate(stages):
-            next_batch, began = _batch_maker(original, inputs, stage.side), monotonic()
-            seconds = (end - began) * stage.time / sum(own.time for own, _ in stages[number:])
+            next_batch = _batch_maker(original, inputs, stage.side)
+            began = monotonic()
+            shares_left = sum(later.time for later, _ in stages[number:])
+            seconds = (end - began) * stage.time / shares_left
             while (spent := monotonic() - began) < seconds:
                 rate = stage.rate * rate_share(spent / seconds)
                 optimiser.descend(loss_of(tuned, next_batch()), rate)
-                bar.done = int(1000 - 1000 * (end - began - spent) / (60 * minutes))
+                seconds_left = end - began - spent
+                bar.done = int(_BAR_LENGTH * (1 - seconds_left / total_seconds))
     return tuned.requires_grad_(False)

@@ -12,17 +12,21 @@ from xaibook.pruning.outputs import class_scores, output_tensors
 from xaibook.pruning.running import forward_hooks
 
 RIVALS = 3
-_CLOSE_CALL_LEAD = 3
+"""How many of the runners-up may take a classifier's answer from its top class."""
+_LOW_MARGIN_LEAD = 3
+"""The weight of the lead, where low margins count for more."""
+_MARGIN_FLOOR = 0.25
+"""This share of the mean margin is added to each, so that no tie outweighs the rest."""
 
 
 def readout(
-    output: Any, count: int, generator: torch.Generator, close_calls: bool = False
+    output: Any, count: int, generator: torch.Generator, low_margins: bool = False
 ) -> Tensor:
     """One number that stands for the outputs of ``count`` inputs: their sum, with random signs.
 
     The expected square of one input's change in it is the mean squared change in its outputs. A
-    classifier adds the lead of its top score over a close rival, since that decides its answer. For
-    ``close_calls`` the lead counts for more, and so does an input whose lead is small.
+    classifier adds the lead of its top score over a close rival, since that decides its answer.
+    With ``low_margins`` the lead counts for more, and so does an input with a small lead.
     """
 
     def noise(like: Tensor) -> Tensor:
@@ -31,7 +35,10 @@ def readout(
     scores = class_scores(output)
     if scores is None:
         tensors = [tensor for tensor in output_tensors(output) if tensor.numel()]
-        sums = [(t * noise(t).sign()).sum() * (count / t.numel()) ** 0.5 for t in tensors]
+        sums = [
+            (tensor * noise(tensor).sign()).sum() * (count / tensor.numel()) ** 0.5
+            for tensor in tensors
+        ]
         return sum(sums, torch.zeros(()))
     top = scores.topk(min(RIVALS + 1, scores.shape[1])).values
     rivals = torch.randint(1, top.shape[1], (len(top), 1), generator=generator).to(top.device)
@@ -39,10 +46,10 @@ def readout(
     rest = scores - scores.mean(dim=1, keepdim=True)
     rest = (rest * noise(rest).sign()).sum(dim=1) / scores.shape[1] ** 0.5
     total: Tensor = (lead + rest).sum()
-    if close_calls:
+    if low_margins:
         margins = (top[:, 0] - top[:, 1]).detach()
-        weights = 1 / (margins + margins.mean() / 4 + 1e-12)
-        total = (_CLOSE_CALL_LEAD * lead + rest) @ (weights / weights.square().mean().sqrt())
+        weights = 1 / (margins + margins.mean() * _MARGIN_FLOOR + 1e-12)
+        total = (_LOW_MARGIN_LEAD * lead + rest) @ (weights / weights.square().mean().sqrt())
     others = [tensor.flatten() for tensor in output_tensors(output) if tensor is not scores]
     return total + readout(others, count, generator) if others else total
 
@@ -52,7 +59,7 @@ def backward_pass(
     layers: Mapping[str, nn.Module],
     batch: Inputs,
     seed: int,
-    close_calls: bool,
+    low_margins: bool,
     see: Callable[[str, Tensor, Tensor, Tensor], object],
 ) -> None:
     """Call ``see(name, input, output, gradient)`` for each layer. No weight's gradient is taken."""
@@ -64,12 +71,13 @@ def backward_pass(
 
     def tap(name: str, seen: Tensor, given: Tensor) -> Tensor:
         if not given.requires_grad:
-            tapped.append(given := given.detach().requires_grad_())
+            given = given.detach().requires_grad_()
+            tapped.append(given)
         given.register_hook(partial(report, name, [seen.detach(), given.detach()]))
         return given.clone()  # The next layer may work in place.
 
     with torch.enable_grad(), forward_hooks(layers, tap):
         generator = torch.Generator().manual_seed(seed)
-        result = readout(batch.through(model), len(batch), generator, close_calls)
+        result = readout(batch.through(model), len(batch), generator, low_margins)
     if result.requires_grad and tapped:
         torch.autograd.grad(result, tapped, allow_unused=True)

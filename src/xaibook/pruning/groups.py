@@ -40,10 +40,13 @@ def kept_channels(model: nn.Module, removals: Iterable[Removal]) -> dict[str, di
     """For each layer that loses channels, the ``outputs`` and ``inputs`` that stay."""
     stays: dict[str, dict[str, Tensor]] = defaultdict(dict)
     for group, channels in removals:
+        if not len(channels):
+            continue
         for side, layers in (("outputs", group.outputs), ("inputs", group.inputs)):
-            for name, positions in layers.items() if len(channels) else ():
+            for name, positions in layers.items():
                 every = torch.ones(width(model.get_submodule(name), side), dtype=torch.bool)
-                stays[name].setdefault(side, every)[positions[channels].flatten()] = False
+                mask = stays[name].setdefault(side, every)
+                mask[positions[channels].flatten()] = False
     return {
         name: {side: mask.nonzero().flatten() for side, mask in sides.items()}
         for name, sides in stays.items()

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from torch.utils._pytree import tree_flatten, tree_map, tree_unflatten
 
 _VALUES_PER_BATCH = 2**19
-_BATCH_SIZES = (4, 256)
+_SMALLEST_BATCH = 4
+_LARGEST_BATCH = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Inputs:
     def batches(self, size: int | None = None) -> list[Self]:
         """In batches, by default small enough to stay in cache."""
         values = sum(tensor[0].numel() for tensor in self.tensors)
-        size = size or min(max(_VALUES_PER_BATCH // values, _BATCH_SIZES[0]), _BATCH_SIZES[1])
+        size = size or min(max(_VALUES_PER_BATCH // values, _SMALLEST_BATCH), _LARGEST_BATCH)
         return [self[start : start + size] for start in range(0, len(self), size)]
 
     def arguments(self, model: nn.Module) -> tuple[tuple[Any, ...], dict[str, Any]]:

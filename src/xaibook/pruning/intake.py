@@ -14,7 +14,11 @@ from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.outputs import output_tensors
 
 MIN_INPUTS = 16
+_HELD_OUT_ONE_IN = 8
+_LEAST_HELD_OUT = 2
 _MOST_HELD_OUT = 500
+_FINGERPRINT_BYTES = 7
+"""So that one fits in a signed 64-bit integer."""
 
 
 def require_module(model: nn.Module) -> None:
@@ -74,13 +78,13 @@ def fingerprints(inputs: Inputs) -> Tensor:
         hashed = hashlib.sha1(usedforsecurity=False)
         for tensor in inputs.tensors:
             hashed.update(tensor[row : row + 1].contiguous().numpy().data)
-        return int.from_bytes(hashed.digest()[:7])
+        return int.from_bytes(hashed.digest()[:_FINGERPRINT_BYTES])
 
     return torch.tensor([digest(row) for row in range(len(inputs))])
 
 
 def split(prints: Tensor) -> tuple[Tensor, Tensor]:
-    """The places of the inputs to fit to, shuffled, and of the eighth that is held out.
+    """The positions of the inputs to fit to, shuffled, and of the eighth that is held out.
 
     They are sorted by fingerprint. So their given order does not matter, and no input is held
     out while a copy of it is fitted to.
@@ -89,5 +93,6 @@ def split(prints: Tensor) -> tuple[Tensor, Tensor]:
     firsts = order[prints[order] != prints[order].roll(1)]
     if len(firsts) < MIN_INPUTS // 2:
         raise InputError("The calibration inputs are nearly all the same. Give varied ones.")
-    held = firsts[: min(max(len(firsts) // 8, 2), _MOST_HELD_OUT)]
+    count = min(max(len(firsts) // _HELD_OUT_ONE_IN, _LEAST_HELD_OUT), _MOST_HELD_OUT)
+    held = firsts[:count]
     return order[~torch.isin(prints[order], prints[held])], held

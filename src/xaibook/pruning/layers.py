@@ -40,7 +40,7 @@ def mixes_channels(layer: nn.Module) -> TypeGuard[Affine]:
     return isinstance(layer, WEIGHTED) and not is_depthwise(layer)
 
 
-def own_vectors(layer: nn.Module) -> dict[str, Tensor]:
+def direct_tensors(layer: nn.Module) -> dict[str, Tensor]:
     """A layer's own parameters and buffers, less any that are a single number."""
     tensors = (*layer.named_parameters(recurse=False), *layer.named_buffers(recurse=False))
     return {name: tensor for name, tensor in tensors if tensor.ndim}
@@ -52,9 +52,10 @@ def is_norm(layer: nn.Module) -> bool:
         return True
     if isinstance(layer, nn.LayerNorm | nn.RMSNorm):
         return len(layer.normalized_shape) == 1
-    shapes = {tensor.shape for tensor in own_vectors(layer).values()}
-    theirs = not any(map(is_torchs, type(layer).__mro__[:-2]))  # All but Module and object.
-    return theirs and not any(layer.children()) and [len(shape) for shape in shapes] == [1]
+    shapes = {tensor.shape for tensor in direct_tensors(layer).values()}
+    is_custom = not any(map(is_torchs, type(layer).__mro__[:-2]))  # All but Module and object.
+    has_one_length = len(shapes) == 1 and all(len(shape) == 1 for shape in shapes)
+    return is_custom and not any(layer.children()) and has_one_length
 
 
 def may_share_statistics(layer: nn.Module) -> bool:
@@ -83,9 +84,10 @@ def width(layer: nn.Module, side: str = "outputs") -> int:
         return layer.in_channels if side == "inputs" else layer.out_channels
     if heads := head_count(layer):
         return heads
-    sizes = [len(tensor) for tensor in own_vectors(layer).values()]
+    sizes = [len(tensor) for tensor in direct_tensors(layer).values()]
     sizes += [getattr(layer, name) for name in _OUTPUT_SIZES if hasattr(layer, name)]
-    return int([*sizes, *getattr(layer, "normalized_shape", ()), 0][0])
+    sizes += getattr(layer, "normalized_shape", ())
+    return int(sizes[0]) if sizes else 0
 
 
 def obstacle(layer: nn.Module) -> str | None:
@@ -105,11 +107,18 @@ def _replace(layer: nn.Module, name: str, new: Tensor) -> None:
     setattr(layer, name, nn.Parameter(new, old.requires_grad) if is_parameter else new)
 
 
+def weight_sides(layer: nn.Module) -> tuple[str, str]:
+    """Which of ``outputs`` and ``inputs`` lies along its weight's first axis, and its second."""
+    return ("inputs", "outputs") if isinstance(layer, TRANSPOSED) else ("outputs", "inputs")
+
+
 def _cut_weight(layer: Affine, side: str, channels: Tensor) -> None:
     """A weight's first axis has all of one side's channels; its second, a block of the other's."""
-    weight, count = layer.weight.detach(), blocks(layer)
+    weight = layer.weight.detach()
+    count = blocks(layer)
     channels = channels.to(weight.device)
-    if (side == "inputs") == isinstance(layer, TRANSPOSED):
+    first_side, _ = weight_sides(layer)
+    if side == first_side:
         _replace(layer, "weight", weight[channels])
     else:
         pairs = zip(weight.chunk(count), (channels % weight.shape[1]).chunk(count), strict=True)
@@ -131,8 +140,9 @@ def cut(layer: Any, outputs: Tensor | None = None, inputs: Tensor | None = None)
     if outputs is not None and head_count(layer):
         _cut_heads(layer, len(outputs))
     elif outputs is not None:
-        before, depthwise = width(layer), is_depthwise(layer)
-        for name, tensor in own_vectors(layer).items():
+        before = width(layer)
+        depthwise = is_depthwise(layer)
+        for name, tensor in direct_tensors(layer).items():
             if name == "weight" and isinstance(layer, WEIGHTED):
                 _cut_weight(layer, "outputs", outputs)
             elif len(tensor) == before:

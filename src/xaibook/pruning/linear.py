@@ -1,4 +1,4 @@
-"""Any convolution or linear layer as a matrix product, ``y = x W + b``, at each place.
+"""Any convolution or linear layer as a matrix product, ``y = x W + b``, at each position.
 
 ``x`` is the patch of inputs that the layer sees there. A grouped convolution is several such
 products side by side: the columns of ``x`` and of ``W`` then fall into equal blocks.
@@ -11,6 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from xaibook.pruning.layers import TRANSPOSED, Affine, blocks
+
+_TOLERANCE = 1e-3
+"""As a share of the largest output."""
 
 
 def _as_convolution(layer: Affine, weight: Tensor) -> Tensor:
@@ -35,7 +38,8 @@ def predicted(rows: Tensor, matrix: Tensor) -> Tensor:
 
 def as_parameters(layer: Affine, matrix: Tensor) -> dict[str, Tensor]:
     """The inverse of :func:`coefficients`: the layer's ``weight`` and ``bias``."""
-    matrix, kernel = matrix.to(layer.weight), layer.weight.shape[2:]
+    matrix = matrix.to(layer.weight)
+    kernel = layer.weight.shape[2:]
     weight = _as_convolution(layer, matrix[:-1].T.reshape(matrix.shape[1], -1, *kernel))
     return {"weight": weight.contiguous(), "bias": matrix[-1].clone()}
 
@@ -81,10 +85,11 @@ def _padded(layer: Affine, inputs: Tensor) -> Tensor:
 
 
 def patches(layer: Affine, inputs: Tensor) -> Tensor:
-    """A view of what the layer sees at each place: (places..., channels, kernel...)."""
+    """A view of what the layer sees at each position: (positions..., channels, kernel...)."""
     if isinstance(layer, nn.Linear):
         return inputs
-    windows, axes = _padded(layer, inputs), len(layer.kernel_size)
+    windows = _padded(layer, inputs)
+    axes = len(layer.kernel_size)
     strides = [1] * axes if isinstance(layer, TRANSPOSED) else layer.stride
     shapes = zip(layer.kernel_size, strides, layer.dilation, strict=True)
     for axis, (size, stride, dilation) in enumerate(shapes, start=2):
@@ -93,7 +98,7 @@ def patches(layer: Affine, inputs: Tensor) -> Tensor:
 
 
 def channels_last(layer: Affine, outputs: Tensor) -> Tensor:
-    """A view of what the layer gives at each place: (places..., channels)."""
+    """A view of what the layer gives at each position: (positions..., channels)."""
     return outputs if isinstance(layer, nn.Linear) else outputs.movedim(1, -1)
 
 
@@ -108,7 +113,8 @@ def is_linear(layer: Affine, inputs: Tensor, outputs: Tensor) -> bool:
     seen = patches(layer, inputs)
     if seen.shape[: given.ndim - 1] != given.shape[:-1]:
         return False
-    rows, matrix = seen.reshape(given.shape[:-1].numel(), -1), by_block(layer, coefficients(layer))
+    rows = seen.reshape(given.shape[:-1].numel(), -1)
+    matrix = by_block(layer, coefficients(layer))
     found = torch.baddbmm(matrix[:, -1:], by_block(layer, rows), matrix[:, :-1])
     expected = by_block(layer, given.flatten(0, -2))
-    return torch.allclose(found, expected, 0, 1e-3 * float(expected.abs().max()))
+    return torch.allclose(found, expected, rtol=0, atol=_TOLERANCE * float(expected.abs().max()))

@@ -20,6 +20,7 @@ from xaibook.pruning.running import first_argument, forward_hooks, sharing_weigh
 from xaibook.pruning.shortcuts import Shortcut, carrying
 
 _HELD_BYTES = 3 * 2**29
+"""1.5 GiB."""
 
 
 class Lockstep:
@@ -32,7 +33,10 @@ class Lockstep:
         batches: Sequence[Inputs],
         shortcuts: Mapping[str, Shortcut],
     ) -> None:
-        self._model, self._names, self._batches, self._shortcuts = model, names, batches, shortcuts
+        self._model = model
+        self._names = names
+        self._batches = batches
+        self._shortcuts = shortcuts
         self._passes: dict[int, greenlet] = {}
         self._wanted = ""
 
@@ -45,12 +49,12 @@ class Lockstep:
             caller.switch((first_argument(args, kwargs), shortcut))
 
     def _run(self, batch: Inputs) -> None:
-        own = sharing_weights(self._model)  # A forward method may keep things on its module.
-        with carrying(own, self._shortcuts) as carried:
+        model = sharing_weights(self._model)  # A forward method may keep things on its module.
+        with carrying(model, self._shortcuts) as carried:
             for name in self._names:
                 wait = partial(self._wait, name, carried)
-                own.get_submodule(name).register_forward_pre_hook(wait, with_kwargs=True)
-            batch.through(own)
+                model.get_submodule(name).register_forward_pre_hook(wait, with_kwargs=True)
+            batch.through(model)
 
     def inputs(
         self, name: str, numbers: Iterable[int]
@@ -63,14 +67,16 @@ class Lockstep:
         for number in numbers:
             if number not in self._passes or self._passes[number].dead:
                 self._passes[number] = greenlet(partial(self._run, self._batches[number]))
-            if (maps := self._passes[number].switch()) is not None:
+            maps = self._passes[number].switch()
+            if maps is not None:
                 seen, carried = maps
                 yield number, seen, carried
 
     def close(self) -> None:
         """End the passes, and free their maps."""
         while self._passes:
-            self._passes.popitem()[1].throw()
+            _, waiting = self._passes.popitem()
+            waiting.throw()
 
 
 @torch.no_grad()
@@ -86,7 +92,7 @@ def affordable_shares(
     held: dict[str, int] = {}
 
     def see(name: str, *tensors: Any) -> None:
-        maps.update(own.untyped_storage() for own in tensors if isinstance(own, Tensor))
+        maps.update(tensor.untyped_storage() for tensor in tensors if isinstance(tensor, Tensor))
         held[name] = sum(storage.nbytes() for storage in maps)
 
     with forward_hooks(dict(model.named_modules()), see):

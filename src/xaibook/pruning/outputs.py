@@ -19,8 +19,10 @@ def named_tensors(output: Any, name: str = "") -> dict[str, Tensor]:
         parts = list(output.items())
     elif is_dataclass(output):
         parts = [(field.name, getattr(output, field.name)) for field in fields(output)]
+    elif isinstance(output, tuple | list):
+        parts = list(enumerate(output))
     else:
-        parts = list(enumerate(output)) if isinstance(output, tuple | list) else []
+        return {}
     found = (named_tensors(part, f"{name}.{key}") for key, part in parts)
     return {path: tensor for tensors in found for path, tensor in tensors.items()}
 
@@ -32,7 +34,9 @@ def output_tensors(output: Any) -> list[Tensor]:
 
 def main_output(output: Any) -> tuple[Tensor, bool]:
     """The tensor named as logits, or else the first; and whether its name marks it as features."""
-    tensors = {name: t for name, t in named_tensors(output).items() if t.is_floating_point()}
+    tensors = {
+        name: tensor for name, tensor in named_tensors(output).items() if tensor.is_floating_point()
+    }
     name = next(filter(_SCORES.search, tensors), next(iter(tensors)))
     return tensors[name], not _SCORES.search(name) and bool(_FEATURES.search(name))
 
@@ -45,7 +49,7 @@ def class_scores(output: Any) -> Tensor | None:
 
 def class_maps(output: Any) -> Tensor | None:
     """A segmenter's or a tagger's scores, classes last. Only their name can mark them as such."""
-    named = (t for name, t in named_tensors(output).items() if _SCORES.search(name))
+    named = (tensor for name, tensor in named_tensors(output).items() if _SCORES.search(name))
     scores = next(named, None)
     if scores is None or scores.ndim < 3:
         return None

@@ -16,7 +16,7 @@ from xaibook.core.progress import Stage
 from xaibook.core.progress import progress as progress_bar
 from xaibook.core.text import listing
 from xaibook.pruning import distillation, schedule, short_distillation
-from xaibook.pruning.agreement import Comparison, Judge
+from xaibook.pruning.agreement import Comparer, Comparison
 from xaibook.pruning.analysis import Analysis
 from xaibook.pruning.assessment import Assessor
 from xaibook.pruning.batches import Calibration, read_inputs
@@ -99,14 +99,14 @@ class Pruner:
             prints = fingerprints(inputs)
             fitted, held = split(prints)
             original = working_copy(model, inputs[fitted[:2]]).requires_grad_(False)
-            self._judge = Judge(original, inputs[held])
-            self._assessor = Assessor(model, original, self._judge, held, labels, class_names)
+            self._held_out = Comparer(original, inputs[held])
+            self._assessor = Assessor(model, original, self._held_out, held, labels, class_names)
             if test is not None:
                 self._assessor.use_test(*read_inputs(model, test), prints)
             self._say("Finding the channels that go together")
             self._analysis = Analysis(original, inputs[fitted], multiple_of)
         self._inputs = self._analysis.inputs
-        self._probe_judge = Judge(original, self._analysis.probes)
+        self._validation = Comparer(original, self._analysis.validation)
         self._latest: dict[tuple[float, bool], _Candidate] = {}
 
     def _announce(self, budgets: int, distilling: bool) -> None:
@@ -116,7 +116,8 @@ class Pruner:
             batch.through(self._analysis.model)
         one_pass = (time.perf_counter() - start) * len(self._inputs) / len(batch)
         passes = schedule.passes(not self._analysis.rankings, budgets)
-        passes += distilling * budgets * short_distillation.passes(len(self._analysis.fitted))
+        if distilling:
+            passes += budgets * short_distillation.passes(len(self._analysis.fitted))
         self._say(f"This will take about {max(1, round(one_pass * passes / 60))} min")
 
     def _candidate(
@@ -124,15 +125,18 @@ class Pruner:
     ) -> _Candidate:
         analysis = self._analysis
         if keep_macs >= 1:
-            return _Candidate(analysis.model, [], self._judge(analysis.model))
+            return _Candidate(analysis.model, [], self._held_out(analysis.model))
         if not analysis.rankings:
             analysis.measure(steps)
-        if (key := (keep_macs, distilling)) not in self._latest:
+        key = keep_macs, distilling
+        if key not in self._latest:
             model, removals = analysis.pruned(keep_macs, steps, distilling)
             if not distilling:
-                found = _Candidate(model, removals, self._judge(model))
+                found = _Candidate(model, removals, self._held_out(model))
             elif (tuned := analysis.distilled(model, steps)) is not None:
-                found = _Candidate(tuned, removals, self._judge(tuned), is_shortly_distilled=True)
+                found = _Candidate(
+                    tuned, removals, self._held_out(tuned), is_shortly_distilled=True
+                )
             else:  # These widths counted on it, so they go too.
                 found = self._candidate(keep_macs, replace(steps, share=0), distilling=False)
             self._latest = {key: found}
@@ -143,12 +147,18 @@ class Pruner:
     ) -> tuple[_Candidate, list[_Candidate]]:
         """Bisect the budgets. One must pass on two sets of inputs, or luck would choose it."""
         low, high = self._analysis.least_share, 1.0
-        best, tried = at(high), []
-        for _ in range(_SEARCH_STEPS if low < high else 0):
-            tried.append(candidate := at(share := (low + high) / 2))
+        best = at(high)
+        if low >= high:  # Nothing can be cut.
+            return best, []
+        tried = []
+        for _ in range(_SEARCH_STEPS):
+            share = (low + high) / 2
+            candidate = at(share)
+            tried.append(candidate)
             passes = candidate.held_out.agreement.value >= least
-            if passes and self._probe_judge(candidate.model).agreement.value >= least:
-                best, high = candidate, share
+            if passes and self._validation(candidate.model).agreement.value >= least:
+                best = candidate
+                high = share
             else:
                 low = share
         return best, tried
@@ -158,8 +168,9 @@ class Pruner:
         original = self._analysis.model
         kept = kept_channels(original, start.removals)
         model = distillation.distil(original, start.model, kept, self._inputs, minutes)
-        tuned = _Candidate(model, start.removals, self._judge(model))
-        before, after = (own.held_out.agreement for own in (start, tuned))
+        tuned = _Candidate(model, start.removals, self._held_out(model))
+        before = start.held_out.agreement
+        after = tuned.held_out.agreement
         story = (
             f"Distilling for {minutes:g} min took the agreement on {after.inputs:,} held-out "
             f"inputs from {before.value:.1%} to {after.value:.1%}"
@@ -170,11 +181,12 @@ class Pruner:
 
     def _cautions(self) -> list[str]:
         left_whole = self._analysis.left_whole
-        notes = [
-            f"Left whole: {listing([n for n in left_whole if left_whole[n] == why])} ({why})."
-            for why in dict.fromkeys(left_whole.values())
-        ]
-        if (count := len(self._inputs) + len(self._judge.inputs)) < _FEW_INPUTS:
+        notes = []
+        for reason in dict.fromkeys(left_whole.values()):
+            layers = [name for name in left_whole if left_whole[name] == reason]
+            notes.append(f"Left whole: {listing(layers)} ({reason}).")
+        count = len(self._inputs) + len(self._held_out.inputs)
+        if count < _FEW_INPUTS:
             notes.append(f"The repair saw only {count} inputs. It does better with 1,000 or more.")
         return notes
 
@@ -190,7 +202,8 @@ class Pruner:
         require_goal(keep_macs, min_agreement, distill, compare)
         self._analysis.require_reachable(keep_macs or 1)
         compare = [share for share in compare if share >= self._analysis.least_share]
-        budgets, notes = len(compare) + (_SEARCH_STEPS if min_agreement else 1), []
+        budgets = len(compare) + (_SEARCH_STEPS if min_agreement else 1)
+        notes = []
         distilling = self._analysis.is_small and distill != 0
         with _working("Pruning", schedule.units(not self._analysis.rankings, budgets)) as stage:
             self._announce(budgets, distilling)
@@ -202,7 +215,8 @@ class Pruner:
                 if not chosen.removals:
                     notes.append(f"No cut kept {min_agreement:.1%} agreement, so nothing was cut.")
             else:
-                chosen, others = at(keep_macs or 1), []
+                chosen = at(keep_macs or 1)
+                others = []
             if chosen.is_shortly_distilled:
                 taken = short_distillation.step_count(len(self._analysis.fitted))
                 notes.append(
@@ -212,10 +226,12 @@ class Pruner:
             for other in [*others, *compared, chosen]:
                 self._assessor.record(other.model, other.held_out)
             if distill and chosen.removals:
-                untuned, (chosen, story) = chosen, self._distilled(chosen, distill)
+                untuned = chosen
+                chosen, story = self._distilled(untuned, distill)
                 notes.append(story)
                 if chosen is not untuned:
                     self._assessor.record(chosen.model, chosen.held_out, distilled=True)
             with progress_bar("Comparing with the original"):
-                left_whole, notes = self._analysis.left_whole, notes + self._cautions()
+                notes += self._cautions()
+                left_whole = self._analysis.left_whole
                 return self._assessor.report(chosen.model, chosen.held_out, left_whole, notes)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _LEVEL = 0.05
 _LISTED = 5
+_FEW_IN_A_CLASS = 10
 _MEASURES = {
     "top class": "gives the original's top class for {}",
     "top class at each place": "gives the original's top class at {} of places",
@@ -42,7 +43,8 @@ class Accuracy:
         least, most = (100 * end for end in self.loss_interval)
         change = "loss"
         if self.after > self.before:
-            change, least, most = "gain", 0 - most, 0 - least
+            change = "gain"
+            least, most = 0 - most, 0 - least  # Not -most, which would print 0 as -0.00.
         return (
             f"Accuracy goes from {self.before:.2%} to {self.after:.2%}: a {change} of "
             f"{100 * abs(self.before - self.after):.2f} points ({least:.2f} to {most:.2f})."
@@ -111,15 +113,16 @@ class Pruned(Report):
 
     def document(self) -> dict[str, Any]:
         """Everything but the model, as JSON's values."""
-        accuracy = asdict(self.accuracy) if self.accuracy else {}
+        accuracy = {}
+        if self.accuracy:
+            for name, value in asdict(self.accuracy).items():
+                accuracy[f"accuracy_{name}"] = list(value) if isinstance(value, tuple) else value
         return {
             "macs_before": self.macs_before,
             "macs_after": self.macs_after,
             "agreement": asdict(self.agreement),
             "explained_variance": self.explained_variance,
-            **{
-                f"accuracy_{k}": list(v) if isinstance(v, tuple) else v for k, v in accuracy.items()
-            },
+            **accuracy,
             "latency": records(self.latency.reset_index()),
             "curve": records(self.curve),
             "classes": [] if self.classes is None else records(self.classes.reset_index()),
@@ -140,27 +143,27 @@ class Pruned(Report):
 
     def _saving(self) -> Section:
         device = next(self.model.parameters()).device
-        times = " and ".join(
-            f"{_time(row.ms_after)} ms against {_time(row.ms_before)} for "
-            + ("one input" if row.Index == 1 else f"a batch of {row.Index}")
-            for row in self.latency.itertuples()
-        )
+        processor = "one CPU thread" if device.type == "cpu" else device
+        times = []
+        for row in self.latency.itertuples():
+            batch = "one input" if row.Index == 1 else f"a batch of {row.Index}"
+            times.append(f"{_time(row.ms_after)} ms against {_time(row.ms_before)} for {batch}")
         return Section(
             f"The pruned model has {self.macs_after / self.macs_before:.1%} of the original's "
             f"multiply-accumulates (MACs): {self.macs_after:,} of {self.macs_before:,}. In torch, "
-            f"on {'one CPU thread' if device.type == 'cpu' else device}, it takes {times}."
+            f"on {processor}, it takes {' and '.join(times)}."
         )
 
     def _cost(self) -> Section:
-        own = self.agreement
-        share = f"{own.value:.1%} (95% interval {own.low:.1%} to {own.high:.1%})"
-        text = (
-            f"Agreement: on {own.inputs:,} {'test' if self._on_test else 'held-out'} inputs, it "
-            f"{_MEASURES[own.measure].format(share)}."
-        )
+        agreement = self.agreement
+        interval = f"{agreement.low:.1%} to {agreement.high:.1%}"
+        share = f"{agreement.value:.1%} (95% interval {interval})"
+        kind = "test" if self._on_test else "held-out"
+        finding = _MEASURES[agreement.measure].format(share)
+        text = f"Agreement: on {agreement.inputs:,} {kind} inputs, it {finding}."
         if self.accuracy:
             text += f" {self.accuracy}"
-        elif own.measure == "top class":
+        elif agreement.measure == "top class":
             text += f" It explains {self.explained_variance:.1%} of the variance in the scores."
         return Section(text)
 
@@ -171,15 +174,17 @@ class Pruned(Report):
         hurt = table[table["p_value"] < _LEVEL].sort_values(["change", "p_value"])
         if hurt.empty:
             size = float(table["images"].median())
-            weak = f" But a typical class has only {size:.0f} of the inputs: too few to tell."
-            return Section(f"No class loses more than chance would explain.{weak * (size < 10)}")
+            text = "No class loses more than chance would explain."
+            if size < _FEW_IN_A_CLASS:
+                text += f" But a typical class has only {size:.0f} of the inputs: too few to tell."
+            return Section(text)
         items = [
             f"{row.name}: from {row.recall_before:.0%} to {row.recall_after:.0%} of {row.images:,}"
             for row in hurt.head(_LISTED).itertuples()
         ]
         what = "recall" if self.accuracy else "of the original's answers"
         count = "One class loses" if len(hurt) == 1 else f"{len(hurt)} classes lose"
-        worst = f". The worst {_LISTED}" * (len(hurt) > _LISTED)
+        worst = f". The worst {_LISTED}" if len(hurt) > _LISTED else ""
         return Section(f"{count} more {what} than chance would explain{worst}:", items=items)
 
     def _findings(self) -> list[Section]:
@@ -192,13 +197,12 @@ class Pruned(Report):
         ]
         tried = [
             [
-                f"{row.macs:.1%}{', distilled' * row.distilled}",
+                f"{row.macs:.1%}, distilled" if row.distilled else f"{row.macs:.1%}",
                 f"{row.latency:.0%}",
                 f"{row.agreement:.1%}",
             ]
             for row in self.curve.itertuples()
         ]
         curve = Section("Budgets tried:", rows=[["MACs", "latency", "held-out agreement"], *tried])
-        return [curve] * (len(tried) > 1) + [
-            Section(rows=[["layer", "width", "kept", "MACs", "kept"], *rows])
-        ]
+        layers = Section(rows=[["layer", "width", "kept", "MACs", "kept"], *rows])
+        return [curve, layers] if len(tried) > 1 else [layers]

@@ -8,10 +8,10 @@ from xaibook.core.progress import Stage
 
 _Item = TypeVar("_Item")
 _STEPS = {
-    "survey": ("Gathering each layer's statistics", 42),
+    "calibrate": ("Gathering each layer's statistics", 42),
     "invert": ("Inverting the covariances", 3),
     "rank": ("Ranking the channels", 5),
-    "probe": ("Measuring what each cut costs", 10),
+    "sensitivity": ("Measuring what each cut costs", 10),
     "repair": ("Cutting and repairing", 35),
 }
 """Each step's name, and its time in tenths of a forward pass over the calibration inputs."""
@@ -20,8 +20,11 @@ _UNITS = 100
 
 def units(analysing: bool, budgets: int) -> int:
     """The length of the bar for this many budgets, with or without the analysis."""
-    analysis = sum(cost for step, (_, cost) in _STEPS.items() if step != "repair")
-    return _UNITS * (analysing * analysis + budgets * _STEPS["repair"][1])
+    costs = {step: cost for step, (_, cost) in _STEPS.items()}
+    total = budgets * costs.pop("repair")
+    if analysing:
+        total += sum(costs.values())
+    return _UNITS * total
 
 
 def passes(analysing: bool, budgets: int) -> float:

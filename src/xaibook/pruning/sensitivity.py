@@ -1,4 +1,4 @@
-"""For each group: the order in which its channels should go, and the harm as they do."""
+"""For each group: the order in which its channels should go, and the loss as they do."""
 
 import math
 from collections import defaultdict
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
+from xaibook.pruning.calibration_pass import Reader
 from xaibook.pruning.gradients import backward_pass
 from xaibook.pruning.groups import Group
 from xaibook.pruning.inputs import Inputs
@@ -18,9 +19,11 @@ from xaibook.pruning.linear import as_parameters, by_block, coefficients, weight
 from xaibook.pruning.running import sharing_weights
 from xaibook.pruning.schedule import Schedule
 from xaibook.pruning.surgeon import Fit, correction, greedy_order
-from xaibook.pruning.survey import Reader
 
-PROBED_SHARES = (0.2, 0.55)
+_TRIED_SHARES = (0.2, 0.55)
+"""The two cuts of each group that are tried."""
+_FISHER_FLOOR = 0.01
+"""This share of the mean is added, so that no output is ignored."""
 _LEFT_BY_A_LAYER = 0.94
 _LEAST_LEFT = 0.33
 _ENOUGH_DRAWS = 128
@@ -38,13 +41,14 @@ class Ranking:
 
 def _fits(layer: Affine, reader: Reader, positions: Tensor) -> list[Fit]:
     """One for each block of the layer, with each output weighed by its Fisher information."""
-    fisher = reader.fisher + 0.01 * reader.fisher.mean() + 1e-30
+    fisher = reader.fisher + _FISHER_FLOOR * reader.fisher.mean() + 1e-30
     weights = by_block(layer, coefficients(layer)[:-1].cpu() * fisher.sqrt())
-    rows, size = weight_rows(layer, positions).flatten(1), weights.shape[1]
+    rows = weight_rows(layer, positions).flatten(1)
+    size = weights.shape[1]
     held = [(rows[:, 0] // size == block).nonzero()[:, 0] for block in range(len(weights))]
     return [
-        Fit(inverse, own.to(inverse), channels, rows[channels] % size)
-        for inverse, own, channels in zip(reader.inverse, weights, held, strict=True)
+        Fit(inverse, block.to(inverse), channels, rows[channels] % size)
+        for inverse, block, channels in zip(reader.inverse, weights, held, strict=True)
     ]
 
 
@@ -62,43 +66,45 @@ def rank(model: nn.Module, group: Group, readers: Mapping[str, Reader]) -> Ranki
 
 def _change(layer: Affine, reader: Reader, gone: Tensor) -> dict[str, Tensor]:
     """Parameters with which the layer gives its own error, once repaired, without some inputs."""
-    weights, rows = by_block(layer, coefficients(layer)[:-1].cpu()), weight_rows(layer, gone)
-    size, columns = weights.shape[1], []
-    for block, (inverse, own, mean) in enumerate(
-        zip(reader.inverse, weights, reader.mean, strict=True)
-    ):
-        change = correction(inverse, own, rows[rows // size == block] % size).float()
+    weights = by_block(layer, coefficients(layer)[:-1].cpu())
+    rows = weight_rows(layer, gone)
+    size = weights.shape[1]
+    columns = []
+    for block in range(len(weights)):
+        block_rows = rows[rows // size == block] % size
+        change = correction(reader.inverse[block], weights[block], block_rows).float()
+        mean = reader.mean[block]
         columns.append(torch.cat([change, -mean[None] @ change]))
     return as_parameters(layer, torch.cat(columns, dim=1))
 
 
 def surviving_shares(depth: int) -> np.ndarray:
-    """For each of so many layers, how much of its error, as priced, reaches the result.
+    """For each of so many layers, how much of its estimated error reaches the result.
 
     Each later refit makes up for a little of it, and a large error moves the result less than the
-    gradient says: a ResNet-18 paid about a third of its first layers' price.
+    gradient says: a ResNet-18 lost about a third of what was estimated for its first layers.
     """
     return np.geomspace(max(_LEFT_BY_A_LAYER ** (depth - 1), _LEAST_LEFT), 1, depth)
 
 
-def priced(
+def with_sensitivity(
     model: nn.Module,
     rankings: Mapping[Group, Ranking],
     readers: Mapping[str, Reader],
     batches: Sequence[Inputs],
-    close_calls: bool,
+    low_margins: bool,
     schedule: Schedule,
 ) -> list[Ranking]:
     """The same rankings, with their errors as the mean squared change in the model's result.
 
-    A layer's own error is a poor guide across layers. Errors at neighbouring places add up in a
+    A layer's own error is a poor guide across layers. Errors at neighbouring positions add up in a
     late layer and cancel in an early one, and a repair does worse on inputs that it has not seen.
     So two cuts of each group are tried on such inputs. To first order, a cut changes the result
     by the layer's error times its gradient, and one backward pass gives that for every group.
     Each input gives one draw of a random readout, so a few inputs are passed several times.
     """
     counts = {
-        group: sorted({max(1, int(share * group.width)) for share in PROBED_SHARES})
+        group: sorted({max(1, int(share * group.width)) for share in _TRIED_SHARES})
         for group in rankings
     }
     trials = defaultdict(list)
@@ -110,25 +116,31 @@ def priced(
                 trials[name].append(((group, count), change))
     layers = {name: model.get_submodule(name) for name in trials}
     unwatched = {name: sharing_weights(layer) for name, layer in layers.items()}
-    harm: dict[tuple[Group, int], float] = defaultdict(float)
+    losses: dict[tuple[Group, int], float] = defaultdict(float)
 
     def see(name: str, seen: Tensor, _: Tensor, gradient: Tensor) -> None:
         for trial, change in trials[name]:
             effect = functional_call(unwatched[name], change, seen) * gradient
             # Each input's own effect. Where the batch is not the first axis, pieces stand in.
             pieces = effect.flatten().tensor_split(len(batch))
-            effects[trial] = effects.get(trial, 0) + torch.stack([own.sum() for own in pieces])
+            sums = torch.stack([piece.sum() for piece in pieces])
+            effects[trial] = effects.get(trial, 0) + sums
 
-    batches = [*batches] * min(math.ceil(_ENOUGH_DRAWS / sum(map(len, batches))), _MOST_PASSES)
-    for number, batch in enumerate(schedule.track(batches, "probe")):
+    passes = min(math.ceil(_ENOUGH_DRAWS / sum(map(len, batches))), _MOST_PASSES)
+    batches = [*batches] * passes
+    draws = sum(map(len, batches))
+    for number, batch in enumerate(schedule.track(batches, "sensitivity")):
         effects: dict[tuple[Group, int], Tensor] = {}
-        backward_pass(model, layers, batch, -1 - number, close_calls, see)
+        seed = -1 - number  # The calibration pass has those from 0 up.
+        backward_pass(model, layers, batch, seed, low_margins, see)
         for trial, effect in effects.items():
-            harm[trial] += float(effect.square().sum()) / sum(map(len, batches))
-    found, surviving = [], dict(zip(readers, surviving_shares(len(readers)), strict=True))
+            losses[trial] += float(effect.square().sum()) / draws
+    found = []
+    surviving = dict(zip(readers, surviving_shares(len(readers)), strict=True))
     for group, ranking in rankings.items():
-        local, tried = ranking.errors, ranking.errors[counts[group]]
-        rates = np.array([harm[group, count] for count in counts[group]]) / tried
+        local = ranking.errors
+        tried = ranking.errors[counts[group]]
+        rates = np.array([losses[group, count] for count in counts[group]]) / tried
         rates *= np.mean([surviving[name] for name in group.inputs])
         errors = np.maximum.accumulate(local * np.interp(local, tried, rates))
         found.append(Ranking(ranking.order, errors))

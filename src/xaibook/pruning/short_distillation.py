@@ -13,17 +13,18 @@ from torch import Tensor, nn
 
 from xaibook.core.progress import progress
 from xaibook.pruning.augmentation import are_images, in_channels_last, varied
-from xaibook.pruning.harm import divergence, output_error, usual_lead
 from xaibook.pruning.inputs import Inputs
+from xaibook.pruning.losses import divergence, output_error, usual_lead
 from xaibook.pruning.outputs import class_scores, main_output
-from xaibook.pruning.probes import lacks_close_calls
 from xaibook.pruning.running import accepts
+from xaibook.pruning.validation import is_confident
 from xaibook.pruning.whitening import WhitenedAdam, rate_share
 
 MOST_MACS = 20_000_000
 _BATCH = 32
 _PASSES_PER_STEP = 3
-_PASSES, _MOST_STEPS = 24, 2000
+_PASSES = 24
+_MOST_STEPS = 2000
 _RATE = 0.006
 _LEAD = 5
 """Scores are scaled so that the top one usually leads by this much."""
@@ -54,18 +55,22 @@ def imitation_loss(found: Any, expected: Any, temperature: float | None) -> Tens
 @torch.no_grad()
 def distil_shortly(original: nn.Module, smaller: nn.Module, inputs: Inputs) -> nn.Module:
     """A copy of ``smaller``, tuned towards the original on variations of the inputs."""
-    tuned, generator = copy.deepcopy(smaller), torch.Generator().manual_seed(0)
+    tuned = copy.deepcopy(smaller)
+    generator = torch.Generator().manual_seed(0)
     sample = inputs[:_SAMPLE].batches()
-    optimiser, steps = WhitenedAdam(tuned, sample), step_count(len(inputs))
+    optimiser = WhitenedAdam(tuned, sample)
+    steps = step_count(len(inputs))
     temperature = None
-    if lacks_close_calls(original, inputs):  # Otherwise its outputs may not be class scores at all.
-        temperature = float(usual_lead(main_output(sample[0].through(original))[0])) / _LEAD
+    if is_confident(original, inputs):  # Otherwise its outputs may not be class scores at all.
+        scores, _ = main_output(sample[0].through(original))
+        temperature = float(usual_lead(scores)) / _LEAD
     is_quicker = are_images(inputs) and accepts(original, in_channels_last(sample[0]))
     with progress("Distilling", steps) as bar:
         for step in range(steps):
             rows = torch.randint(len(inputs), (_BATCH,), generator=generator)
             batch = varied(inputs[rows], generator)
-            batch = in_channels_last(batch) if is_quicker else batch
+            if is_quicker:
+                batch = in_channels_last(batch)
             expected = batch.through(original)
             with torch.enable_grad():
                 loss = imitation_loss(batch.through(tuned), expected, temperature)

@@ -23,7 +23,7 @@ _SUMS = (torch.add, Tensor.add, Tensor.add_)
 _WEAK = 0.05
 """A channel whose gain is under this share of the usual is not asked to make up for much."""
 
-Source = tuple[str, str]
+MapSource = tuple[str, str]
 """A module's name, and "input" or "output"."""
 
 
@@ -31,15 +31,15 @@ Source = tuple[str, str]
 class Shortcut:
     """The map that a layer's output is added to."""
 
-    source: Source
+    source: MapSource
     axis: int
     """That of the map's channels."""
-    worth: Tensor
+    scale: Tensor
     """For each channel, the output that adds 1 to the sum, past any batch norm or layer scale."""
 
 
 @contextmanager
-def _recording(model: nn.Module, sources: Mapping[Any, Source]) -> Iterator[dict[Any, Any]]:
+def _recording(model: nn.Module, sources: Mapping[Any, MapSource]) -> Iterator[dict[Any, Any]]:
     """The latest map at each source, by the same keys."""
     maps: dict[Any, Any] = {}
 
@@ -48,9 +48,12 @@ def _recording(model: nn.Module, sources: Mapping[Any, Source]) -> Iterator[dict
 
     with ExitStack() as hooks:
         for key, (name, side) in sources.items():
-            own = model.get_submodule(name)
-            add = own.register_forward_hook if side == "output" else own.register_forward_pre_hook
-            hooks.enter_context(add(partial(keep, key), with_kwargs=True))
+            module = model.get_submodule(name)
+            if side == "output":
+                handle = module.register_forward_hook(partial(keep, key), with_kwargs=True)
+            else:
+                handle = module.register_forward_pre_hook(partial(keep, key), with_kwargs=True)
+            hooks.enter_context(handle)
         yield maps
 
 
@@ -58,13 +61,15 @@ def _recording(model: nn.Module, sources: Mapping[Any, Source]) -> Iterator[dict
 def carrying(
     model: nn.Module, shortcuts: Mapping[str, Shortcut]
 ) -> Iterator[Callable[[str], Tensor | None]]:
-    """A function that gives, as a layer runs, its shortcut's map: (places..., channels)."""
-    with _recording(model, {name: own.source for name, own in shortcuts.items()}) as maps:
+    """A function that gives, as a layer runs, its shortcut's map: (positions..., channels)."""
+    sources = {name: shortcut.source for name, shortcut in shortcuts.items()}
+    with _recording(model, sources) as maps:
 
         def carried(name: str) -> Tensor | None:
-            return (
-                maps.pop(name).detach().movedim(shortcuts[name].axis, -1) if name in maps else None
-            )
+            if name not in maps:
+                return None
+            shortcut: Tensor = maps.pop(name)
+            return shortcut.detach().movedim(shortcuts[name].axis, -1)
 
         yield carried
 
@@ -77,23 +82,25 @@ class _Sums(TorchFunctionMode):
         self._see = see
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        are_terms = func in _SUMS and not kwargs and all(isinstance(own, Tensor) for own in args)
+        are_terms = func in _SUMS and not kwargs and all(isinstance(term, Tensor) for term in args)
         if are_terms and args[0].shape == args[1].shape:
             self._see(*args)
-        return func(*args, **kwargs or {})
+        return func(*args, **(kwargs or {}))
 
 
 def _scaling(layer: Affine, output: Tensor, term: Tensor) -> tuple[int, Tensor] | None:
-    """If ``term`` is ``output``, scaled and shifted by channel: its channels' axis and worth."""
+    """If ``term`` is ``output``, scaled and shifted by channel: its channels' axis and scale."""
     shape = channels_last(layer, output).shape
     axes = [axis for axis in (-1, 1) if term.ndim > 1 and term.movedim(axis, -1).shape == shape]
     if not (axes and term.requires_grad):
         return None
-    push = 1 + torch.rand(term.shape, generator=torch.Generator().manual_seed(0)).to(term)
-    (pull,) = torch.autograd.grad(term, output, push, retain_graph=True, materialize_grads=True)
+    upstream = 1 + torch.rand(term.shape, generator=torch.Generator().manual_seed(0)).to(term)
+    (gradient,) = torch.autograd.grad(
+        term, output, upstream, retain_graph=True, materialize_grads=True
+    )
     for axis in axes:
-        gains = (channels_last(layer, pull) / push.movedim(axis, -1)).flatten(0, -2)
-        if gains.any() and torch.allclose(gains, gains[:1], 1e-4, 0):
+        gains = (channels_last(layer, gradient) / upstream.movedim(axis, -1)).flatten(0, -2)
+        if gains.any() and torch.allclose(gains, gains[:1], rtol=1e-4, atol=0):
             gain = gains[0].cpu()
             return axis, gain / (gain.square() + _WEAK**2 * gain.square().mean())
     return None
@@ -103,24 +110,31 @@ def _scaling(layer: Affine, output: Tensor, term: Tensor) -> tuple[int, Tensor] 
 def find_shortcuts(model: nn.Module, names: Sequence[str], example: Inputs) -> dict[str, Shortcut]:
     """The shortcut of each of these layers that is the last of them to run before a sum."""
     found: dict[str, Shortcut] = {}
-    latest: list[tuple[str, Tensor, dict[Source, Any]]] = []
+    latest: tuple[str, Tensor, dict[MapSource, Any]] | None = None
 
     def tap(name: str, _: Tensor, given: Tensor) -> Tensor:
-        latest[:] = [(name, given := given.detach().requires_grad_(), dict(maps))]
+        nonlocal latest
+        given = given.detach().requires_grad_()
+        latest = name, given, dict(maps)
         return given.clone()
 
-    def see(*terms: Tensor) -> None:
-        for name, output, earlier in latest:
-            for term, other in (terms, terms[::-1]):
-                sources = [source for source, own in earlier.items() if own is other]
-                if sources and (scaling := _scaling(model.get_submodule(name), output, term)):
-                    found.setdefault(name, Shortcut(sources[-1], *scaling))
+    def see(first: Tensor, second: Tensor) -> None:
+        if latest is None:
+            return
+        name, output, earlier = latest
+        for term, other in ((first, second), (second, first)):
+            sources = [source for source, tensor in earlier.items() if tensor is other]
+            if not sources:
+                continue
+            scaling = _scaling(model.get_submodule(name), output, term)
+            if scaling:
+                found.setdefault(name, Shortcut(sources[-1], *scaling))
 
     every = [(name, side) for name, _ in model.named_modules() for side in ("input", "output")]
     layers = {name: model.get_submodule(name) for name in names}
     with (
         forward_hooks(layers, tap),
-        _recording(model, {own: own for own in every}) as maps,
+        _recording(model, {source: source for source in every}) as maps,
         _Sums(see),
     ):
         example.through(model)

@@ -15,14 +15,14 @@ from xaibook.core.errors import InputError
 from xaibook.core.outputs import write_bytes
 from xaibook.pruning.attention import open_attention, torchs_attention
 from xaibook.pruning.layers import (
-    TRANSPOSED,
     blocks,
     cut,
+    direct_tensors,
     head_count,
     is_norm,
     mixes_channels,
     obstacle,
-    own_vectors,
+    weight_sides,
     width,
 )
 
@@ -35,7 +35,7 @@ _WIDTHS_KEY = "widths"
 
 def _has_hidden_width(layer: nn.Module) -> bool:
     """No tensor's shape shows a number of heads, or the width of a norm with no weights."""
-    return bool(head_count(layer)) or (is_norm(layer) and not own_vectors(layer))
+    return bool(head_count(layer)) or (is_norm(layer) and not direct_tensors(layer))
 
 
 def save(model: nn.Module, path: str | PathLike[str]) -> None:
@@ -44,7 +44,9 @@ def save(model: nn.Module, path: str | PathLike[str]) -> None:
         name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
         for name, tensor in model.state_dict().items()
     }
-    widths = {name: width(own) for name, own in model.named_modules() if _has_hidden_width(own)}
+    widths = {
+        name: width(layer) for name, layer in model.named_modules() if _has_hidden_width(layer)
+    }
     metadata = {_FORMAT_KEY: str(FORMAT), _WIDTHS_KEY: json.dumps(widths)}
     write_bytes(Path(path), serialise(tensors, metadata))
 
@@ -61,7 +63,8 @@ def _read(path: Path) -> tuple[dict[str, Tensor], dict[str, int]]:
         widths = {name: int(size) for name, size in stored.items()}
     except (SafetensorError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{refusal} ({error}). Pickled checkpoints are never opened.") from error
-    if (version := metadata.get(_FORMAT_KEY)) is None:
+    version = metadata.get(_FORMAT_KEY)
+    if version is None:
         raise InputError(f"{refusal}: it has no {_FORMAT_KEY} entry.")
     if version not in map(str, range(1, FORMAT + 1)):
         raise InputError(f"{path} has format {version}. Upgrade xaibook to read it.")
@@ -70,40 +73,41 @@ def _read(path: Path) -> tuple[dict[str, Tensor], dict[str, int]]:
 
 def _shrink(layer: nn.Module, side: str, size: int) -> None:
     """Keep the first channels of each block, if so many can be kept."""
-    full, count = width(layer, side), blocks(layer)
-    if 0 < size < full and not size % count:
-        cut(layer, **{side: torch.arange(full).view(count, -1)[:, : size // count].flatten()})
+    full = width(layer, side)
+    count = blocks(layer)
+    if 0 < size < full and size % count == 0:
+        kept = torch.arange(full).view(count, -1)[:, : size // count].flatten()
+        cut(layer, **{side: kept})
 
 
-def _narrow(layer: Any, own: dict[str, Tensor]) -> None:
+def _narrow(layer: Any, stored: dict[str, Tensor]) -> None:
     """Give a layer the widths of its stored tensors, if they are no wider than its own."""
-    vectors = own_vectors(layer)
+    vectors = direct_tensors(layer)
     key = "weight" if "weight" in vectors else next(iter(vectors), "")
-    if key not in own or own[key].ndim != (current := vectors[key]).ndim:
+    if key not in stored or stored[key].ndim != vectors[key].ndim:
         return
     if not mixes_channels(layer):
-        _shrink(layer, "outputs", len(own[key]))
+        _shrink(layer, "outputs", len(stored[key]))
         return
-    first, second = (
-        ("inputs", "outputs") if isinstance(layer, TRANSPOSED) else ("outputs", "inputs")
-    )
-    _shrink(layer, first, len(own[key]))
-    _shrink(layer, second, own[key].shape[1] * blocks(layer))
-    if layer.bias is None and "bias" in own:
-        layer.bias = nn.Parameter(current.new_zeros(width(layer)), current.requires_grad)
+    first, second = weight_sides(layer)
+    _shrink(layer, first, len(stored[key]))
+    _shrink(layer, second, stored[key].shape[1] * blocks(layer))
+    if layer.bias is None and "bias" in stored:
+        layer.bias = nn.Parameter(vectors[key].new_zeros(width(layer)), vectors[key].requires_grad)
 
 
 def restore(path: Path, architecture: nn.Module) -> nn.Module:
     """A copy of ``architecture`` with the widths and weights of a file, in eval mode."""
     tensors, widths = _read(path)
     model = copy.deepcopy(architecture)
-    open_attention(model, [n for n in torchs_attention(model) if f"{n}.q_proj.weight" in tensors])
+    opened = [name for name in torchs_attention(model) if f"{name}.q_proj.weight" in tensors]
+    open_attention(model, opened)
     for name, layer in model.named_modules():
         if _has_hidden_width(layer):
             _shrink(layer, "outputs", widths.get(name, 0))
         elif obstacle(layer) is None:
-            keys = ("bias", *own_vectors(layer))
-            _narrow(layer, {k: tensors[f"{name}.{k}"] for k in keys if f"{name}.{k}" in tensors})
+            paths = {key: f"{name}.{key}" for key in ("bias", *direct_tensors(layer))}
+            _narrow(layer, {key: tensors[path] for key, path in paths.items() if path in tensors})
     try:
         model.load_state_dict(tensors)
     except RuntimeError as error:

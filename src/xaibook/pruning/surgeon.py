@@ -13,13 +13,15 @@ import torch
 from torch import Tensor
 
 _ROUNDS = 16
+_LEAST_IN_A_ROUND = 8
 _SHORTLIST = 3
+"""A round weighs this many channels for each that it drops."""
 _DOUBLE_UP_TO = 1200
 _RIDGE = 1e-4
 _RIDGE_FOR_FEW = 0.6
 
 
-def ridge(covariance: Tensor, rows: float) -> Tensor:
+def ridge_for(covariance: Tensor, rows: float) -> Tensor:
     """How hard each weight is held near its old value, for (..., d, d) covariances.
 
     It follows the inputs' mean variance, and grows when there are few rows for each weight.
@@ -29,12 +31,13 @@ def ridge(covariance: Tensor, rows: float) -> Tensor:
     return (variances.mean(dim=-1) + 1e-12) * share
 
 
-def precision(covariance: Tensor, pull: Tensor) -> Tensor:
+def precision(covariance: Tensor, ridge: Tensor) -> Tensor:
     """``P``: the inverse of the covariance plus the ridge. Only large ones are left in float32."""
     size = covariance.shape[-1]
-    for dtype in (torch.float32, torch.float64)[size <= _DOUBLE_UP_TO :]:
+    dtypes = [torch.float64] if size <= _DOUBLE_UP_TO else [torch.float32, torch.float64]
+    for dtype in dtypes:
         damped = covariance.to(dtype, copy=True)
-        damped.diagonal(dim1=-2, dim2=-1).add_(pull[..., None])
+        damped.diagonal(dim1=-2, dim2=-1).add_(ridge[..., None])
         factor, failed = torch.linalg.cholesky_ex(damped)
         if not failed.any():
             break
@@ -76,30 +79,31 @@ class Fit:
 
     def costs(self) -> Tensor:
         """The squared error of losing each channel alone."""
-        own = self.weights[self.rows]
+        weights = self.weights[self.rows]
         blocks = self.inverse[self.rows[:, :, None], self.rows[:, None, :]]
         if self.rows.shape[1] == 1:
-            return own.square().sum(dim=(1, 2)) / blocks.flatten()
-        solved: Tensor = torch.linalg.solve(blocks, own @ own.mT)
+            return weights.square().sum(dim=(1, 2)) / blocks.flatten()
+        solved: Tensor = torch.linalg.solve(blocks, weights @ weights.mT)
         return solved.diagonal(dim1=1, dim2=2).sum(dim=1)
 
     def only(self, channels: Tensor) -> "Fit":
         """A copy that can lose these channels and no others, and is so much the smaller."""
         held = torch.isin(self.channels, channels)
         rows = self.rows[held].flatten()
-        places = torch.arange(len(rows)).view(-1, self.rows.shape[1])
+        positions = torch.arange(len(rows)).view(-1, self.rows.shape[1])
         inverse = self.inverse[rows[:, None], rows].double()
-        return Fit(inverse, self.weights[rows].double(), self.channels[held], places)
+        return Fit(inverse, self.weights[rows].double(), self.channels[held], positions)
 
     def drop(self, channel: int) -> None:
-        """Lose one channel, in place."""
+        """Lose one channel, in position."""
         held = self.channels == channel
         rows = self.rows[held].flatten()
         lost = self.inverse[rows]
         gain = torch.linalg.solve(lost[:, rows], lost).T
         self.weights.addmm_(gain, self.weights[rows], alpha=-1)
         self.inverse.addmm_(gain, lost, alpha=-1)
-        self.channels, self.rows = self.channels[~held], self.rows[~held]
+        self.channels = self.channels[~held]
+        self.rows = self.rows[~held]
 
     def after(self, channels: Tensor) -> "Fit":
         """A smaller copy that has lost these channels."""
@@ -107,21 +111,21 @@ class Fit:
         gone = self.rows[held].flatten()
         shift = torch.zeros(len(self.inverse), dtype=torch.int64).index_fill(0, gone, 1).cumsum(0)
         rows = self.rows[~held]
-        return Fit(
-            *without(self.inverse, self.weights, gone), self.channels[~held], rows - shift[rows]
-        )
+        inverse, weights = without(self.inverse, self.weights, gone)
+        return Fit(inverse, weights, self.channels[~held], rows - shift[rows])
 
 
 def _total(fits: Sequence[Fit], costs: Sequence[Tensor], width: int) -> Tensor:
     """Each channel's cost over all the fits. It is infinite for one that none holds."""
     channels = torch.cat([fit.channels for fit in fits])
     total = torch.full((width,), torch.inf, dtype=torch.float64).index_fill(0, channels, 0)
-    return total.index_add(0, channels, torch.cat([own.double() for own in costs]).clamp_min(0))
+    return total.index_add(0, channels, torch.cat([cost.double() for cost in costs]).clamp_min(0))
 
 
 def _one_by_one(fits: list[Fit], width: int, blocks: int, count: int) -> list[tuple[int, float]]:
     """Drop the cheapest channel ``count`` times from each block, the blocks taking turns."""
-    costs, dropped = [fit.costs() for fit in fits], []
+    costs = [fit.costs() for fit in fits]
+    dropped = []
     for _ in range(count):
         waiting = torch.ones(blocks, 1, dtype=torch.bool)
         for _ in range(blocks):
@@ -129,10 +133,10 @@ def _one_by_one(fits: list[Fit], width: int, blocks: int, count: int) -> list[tu
             best = int(total.argmin())
             dropped.append((best, float(total[best])))
             waiting[best * blocks // width] = False
-            for place, fit in enumerate(fits):
+            for position, fit in enumerate(fits):
                 if best in fit.channels:
                     fit.drop(best)
-                    costs[place] = fit.costs()
+                    costs[position] = fit.costs()
     return dropped
 
 
@@ -147,15 +151,17 @@ def greedy_order(
     Returns the channels, first to go first, and the total error after each has gone.
     """
     size = width // blocks
-    each = max(math.ceil(size / rounds), math.ceil(8 / blocks))
+    per_round = max(math.ceil(size / rounds), math.ceil(_LEAST_IN_A_ROUND / blocks))
     dropped: list[tuple[int, float]] = []
-    for left in range(size, 0, -each):
+    for left in range(size, 0, -per_round):
         total = _total(fits, [fit.costs() for fit in fits], width).view(blocks, -1)
-        cheapest = total.argsort(dim=1, stable=True)[:, : min(left, _SHORTLIST * each)]
+        cheapest = total.argsort(dim=1, stable=True)[:, : min(left, _SHORTLIST * per_round)]
         shortlist = (cheapest + size * torch.arange(blocks)[:, None]).flatten()
-        new = _one_by_one([fit.only(shortlist) for fit in fits], width, blocks, min(left, each))
+        new = _one_by_one(
+            [fit.only(shortlist) for fit in fits], width, blocks, min(left, per_round)
+        )
         dropped += new
-        if left > each:
+        if left > per_round:
             fits = [fit.after(torch.tensor([channel for channel, _ in new])) for fit in fits]
     order, costs = zip(*dropped, strict=True)
     return torch.tensor(order), torch.tensor(costs, dtype=torch.float64).cumsum(0)

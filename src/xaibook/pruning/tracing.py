@@ -55,10 +55,15 @@ def _obstacles(model: nn.Module, example: Inputs) -> dict[tuple[str, str], str]:
 
     with torch.no_grad(), forward_hooks(layers, see):
         example.through(model)
-    owners = Counter(id(p) for layer in model.modules() for p in layer.parameters(recurse=False))
+    owners = Counter(
+        id(parameter) for layer in model.modules() for parameter in layer.parameters(recurse=False)
+    )
     for name, layer in model.named_modules():
-        reused = calls[name] > 1 or any(owners[id(p)] > 1 for p in layer.parameters(recurse=False))
-        if reason := obstacle(layer) or (reused and "is used more than once, or its weight is"):
+        is_shared = any(owners[id(parameter)] > 1 for parameter in layer.parameters(recurse=False))
+        reason = obstacle(layer)
+        if not reason and (calls[name] > 1 or is_shared):
+            reason = "is used more than once, or its weight is"
+        if reason:
             reasons[name, "inputs"] = reasons[name, "outputs"] = f"{name} {reason}"
     return reasons
 
@@ -81,16 +86,19 @@ def _graph(model: nn.Module, example: Inputs) -> Any:
         )
 
 
-def _positions(count: int, channels: Sequence[int], places: Sequence[int]) -> Tensor | None:
+def _positions(count: int, channels: Sequence[int], positions: Sequence[int]) -> Tensor | None:
+    """Each channel's positions in a layer, as (count, k). None if some have more than others."""
     by_channel: list[list[int]] = [[] for _ in range(count)]
-    for channel, place in sorted(set(zip(channels, places, strict=True))):
-        by_channel[channel].append(place)
-    return torch.tensor(by_channel) if len({len(found) for found in by_channel}) == 1 else None
+    for channel, position in sorted(set(zip(channels, positions, strict=True))):
+        by_channel[channel].append(position)
+    lengths = {len(found) for found in by_channel}
+    return torch.tensor(by_channel) if len(lengths) == 1 else None
 
 
 def _trace(graph: Any, root: Any, names: dict[nn.Module, str]) -> tuple[Group, str | None]:
     """The group of the channels that ``root`` makes, and the first thing wrong with it."""
-    group, problems = Group(width(root)), []
+    group = Group(width(root))
+    problems = []
     if root not in graph.module2node:
         return group, "autograd shows no path from it to the output"
     try:
@@ -107,8 +115,10 @@ def _trace(graph: Any, root: Any, names: dict[nn.Module, str]) -> tuple[Group, s
             positions = _positions(group.width, item.root_idxs, item.idxs)
             if positions is None:
                 problems.append(f"{names[layer]} holds only some of its channels")
+            elif reads:
+                group.inputs[names[layer]] = positions
             else:
-                (group.inputs if reads else group.outputs)[names[layer]] = positions
+                group.outputs[names[layer]] = positions
     return group, next(iter(problems), None)
 
 
@@ -138,7 +148,8 @@ def find_groups(model: nn.Module, example: Inputs) -> tuple[list[Group], dict[st
 
     Layers whose channels are the model's output are in neither.
     """
-    order, obstacles = list(layer_macs(model, example)), _obstacles(model, example)
+    order = list(layer_macs(model, example))
+    obstacles = _obstacles(model, example)
     groups: list[Group] = []
     left_whole: dict[str, str] = {}
 
@@ -149,16 +160,18 @@ def find_groups(model: nn.Module, example: Inputs) -> tuple[list[Group], dict[st
     waiting = list(head_groups(model, order))
     settled = {name for layouts in waiting for name in layouts[0].outputs}
     while waiting:
-        fit = [own[0] for own in waiting if not _problem(model, own[0], [], obstacles)]
+        firsts = [layouts[0] for layouts in waiting]
+        fit = [group for group in firsts if not _problem(model, group, [], obstacles)]
         failed = faults(model, fit, example)
         groups += [group for group in fit if group not in failed]
         for layouts in waiting:
             if layouts[0] not in groups and len(layouts) == 1:
                 leave(layouts[0], "its attention module cannot run with fewer heads")
-        waiting = [own[1:] for own in waiting if own[0] not in groups and own[1:]]
+        waiting = [rest for tried, *rest in waiting if tried not in groups and rest]
 
     traced = copy.deepcopy(model).requires_grad_(True)
-    graph, names = _graph(traced, example), {m: name for name, m in traced.named_modules()}
+    graph = _graph(traced, example)
+    names = {layer: name for name, layer in traced.named_modules()}
     proposed: list[Group] = []
     for name in order:
         root = traced.get_submodule(name)
@@ -166,7 +179,8 @@ def find_groups(model: nn.Module, example: Inputs) -> tuple[list[Group], dict[st
             continue  # A depthwise layer follows the group of its input.
         group, problem = _trace(graph, root, names)
         problem = obstacles.get((name, "outputs")) or problem
-        if problem := problem or _problem(model, group, groups + proposed, obstacles):
+        problem = problem or _problem(model, group, groups + proposed, obstacles)
+        if problem:
             left_whole[name] = problem
             leave(group, problem)
         elif group.inputs and group.width > 1:

@@ -44,7 +44,9 @@ def _ignoring(model: nn.Module, removals: Sequence[Removal]) -> nn.Module:
             def blank(layer: nn.Module, args: tuple, kwargs: dict, mask: Tensor = mask) -> tuple:  # type: ignore[type-arg]
                 seen = first_argument(args, kwargs).clone()
                 channels_last(layer, seen).mul_(mask.to(seen))
-                return (seen, *args[1:]), kwargs if args else {}
+                if not args:  # It was given by name.
+                    return (seen,), {}
+                return (seen, *args[1:]), kwargs
 
             layer.register_forward_pre_hook(blank, with_kwargs=True)
     return masked
@@ -60,7 +62,7 @@ def removal_is_sound(model: nn.Module, removals: Sequence[Removal], example: Inp
     except Exception:  # The user's forward may raise anything when a width changes.
         return False
     tolerance = 1e-3 * float(expected.std().nan_to_num()) + 1e-5 * float(expected.norm())
-    return found.shape == expected.shape and torch.allclose(found, expected, 0, tolerance)
+    return found.shape == expected.shape and torch.allclose(found, expected, rtol=0, atol=tolerance)
 
 
 def _trains(model: nn.Module, example: Inputs) -> bool:
@@ -74,7 +76,8 @@ def _some_channels(model: nn.Module, group: Group, seed: int) -> Removal:
     generator = torch.Generator().manual_seed(seed)
     table = torch.arange(group.width).view(group.blocks(model), -1)
     size = table.shape[1]
-    count = int(torch.randint(size // 4, max(size // 2, size // 4 + 1), (), generator=generator))
+    least = size // 4
+    count = int(torch.randint(least, max(size // 2, least + 1), (), generator=generator))
     others = 1 + torch.randperm(size - 1, generator=generator)[:count]
     return group, table[:, [0, *others.tolist()]].flatten()
 
@@ -98,7 +101,8 @@ def faults(model: nn.Module, groups: Sequence[Group], example: Inputs) -> dict[G
             sound.extend(doubtful)
             return
         if len(doubtful) == 1:
-            found[doubtful[0][0]] = reason
+            [(group, _)] = doubtful
+            found[group] = reason
         else:
             settle(doubtful[: len(doubtful) // 2])
             settle(doubtful[len(doubtful) // 2 :])

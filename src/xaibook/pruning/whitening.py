@@ -2,7 +2,7 @@
 
 A layer's inputs are mostly positive and much alike, so plain Adam's steps add up along a few
 directions, and must be tiny. Whitening evens the directions out, as K-FAC does (Martens and
-Grosse, 2015). The covariance is taken as one over channels times one over the kernel's places,
+Grosse, 2015). The covariance is taken as one over channels times one over the kernel's positions,
 which costs little to apply.
 """
 
@@ -18,6 +18,9 @@ from xaibook.pruning.linear import channels_last, coefficients, patches, set_coe
 from xaibook.pruning.running import forward_hooks
 
 _DAMPING = 0.1
+"""This share of the mean eigenvalue is added to each."""
+_VARIANCE_FLOOR = 0.01
+"""This share of the outputs' mean variance is added to each, so that a still one can move."""
 _ROWS = 4096
 _BETAS = (0.9, 0.99)
 _BIAS_RATE = 0.3
@@ -39,38 +42,51 @@ class _Layer:
     """One layer's coordinates, and Adam's averages in them. Each output has one step size."""
 
     def __init__(self, layer: Affine, seen: Tensor, given: Tensor) -> None:
-        """From (rows, channels, kernel places) inputs and (rows, outputs) outputs."""
+        """From (rows, channels, kernel positions) inputs and (rows, outputs) outputs."""
         set_coefficients(layer, coefficients(layer))  # Centring needs a bias.
-        self._layer, self._mean = layer.requires_grad_(), seen.mean(dim=0)
-        centred, variances = seen - self._mean, given.var(dim=0)
-        self._places = _inverse_root(centred.flatten(0, 1)) * centred.square().mean().sqrt()
-        self._channels = _inverse_root(centred.mT.flatten(0, 1)[: 4 * _ROWS])
-        self._spread = (variances + 0.01 * variances.mean()).sqrt()[:, None]
-        sizes, outputs = (self._mean.numel(), 1), len(variances)
-        self._averages = [(seen.new_zeros(outputs, n), seen.new_zeros(outputs, 1)) for n in sizes]
+        self._layer = layer.requires_grad_()
+        self._mean = seen.mean(dim=0)
+        centred = seen - self._mean
+        variances = given.var(dim=0)
+        self._kernel_whitener = (
+            _inverse_root(centred.flatten(0, 1)) * centred.square().mean().sqrt()
+        )
+        self._channel_whitener = _inverse_root(centred.mT.flatten(0, 1)[: 4 * _ROWS])
+        self._spread = (variances + _VARIANCE_FLOOR * variances.mean()).sqrt()[:, None]
+        outputs = len(variances)
+        # Adam's mean gradient and mean square: for the weights, and then for the bias.
+        self._averages = [
+            (seen.new_zeros(outputs, size), seen.new_zeros(outputs, 1))
+            for size in (self._mean.numel(), 1)
+        ]
         self._steps = 0
 
     def _whiten(self, weights: Tensor) -> Tensor:
-        turned = weights.view(-1, *self._mean.shape).mT.flatten(0, 1) @ self._channels
-        return (torch.unflatten(turned, 0, (len(weights), -1)).mT @ self._places).flatten(1)
+        turned = weights.view(-1, *self._mean.shape).mT.flatten(0, 1) @ self._channel_whitener
+        return (torch.unflatten(turned, 0, (len(weights), -1)).mT @ self._kernel_whitener).flatten(
+            1
+        )
 
     def step(self, rate: float) -> None:
-        layer, mean = self._layer, self._mean.flatten()
+        layer = self._layer
+        mean = self._mean.flatten()
         if layer.weight.grad is None:
             return
         self._steps += 1
-        first, second = (1 - beta**self._steps for beta in _BETAS)
-        of_bias, moves = layer.bias.grad[:, None], []
-        gradients = self._whiten(layer.weight.grad.flatten(1) - of_bias * mean), of_bias
+        mean_correction, square_correction = (1 - beta**self._steps for beta in _BETAS)
+        bias_gradient = layer.bias.grad[:, None]
+        weight_gradient = self._whiten(layer.weight.grad.flatten(1) - bias_gradient * mean)
+        gradients = weight_gradient, bias_gradient
+        moves = []
         for gradient, (average, square) in zip(gradients, self._averages, strict=True):
             average.lerp_(gradient, 1 - _BETAS[0])
             square.lerp_(gradient.square().sum(dim=1, keepdim=True), 1 - _BETAS[1])
-            moves.append(
-                average * (rate * self._spread / (first * (square / second).sqrt() + 1e-20))
-            )
-        change = self._whiten(moves[0])
+            denominator = mean_correction * (square / square_correction).sqrt() + 1e-20
+            moves.append(average * (rate * self._spread / denominator))
+        weight_move, bias_move = moves
+        change = self._whiten(weight_move)
         layer.weight -= change.view(layer.weight.shape)
-        layer.bias -= _BIAS_RATE * moves[1][:, 0] - change @ mean
+        layer.bias -= _BIAS_RATE * bias_move[:, 0] - change @ mean
         layer.zero_grad()
 
 
@@ -94,11 +110,14 @@ class WhitenedAdam:
 
         def see(name: str, seen: Tensor, given: Tensor) -> None:
             layer = layers[name]
-            given, windows = channels_last(layer, given), patches(layer, seen)
+            given = channels_last(layer, given)
+            windows = patches(layer, seen)
             shape = given.shape[:-1]
             if shape.numel() and windows.shape[: len(shape)] == shape:
-                places = torch.randperm(shape.numel(), generator=generator)
-                where = torch.unravel_index(places[: _ROWS // len(batches)].to(seen.device), shape)
+                positions = torch.randperm(shape.numel(), generator=generator)
+                where = torch.unravel_index(
+                    positions[: _ROWS // len(batches)].to(seen.device), shape
+                )
                 rows = windows[where].reshape(len(where[0]), width(layer, "inputs"), -1)
                 samples[name].append((rows, given[where]))
 
@@ -107,8 +126,8 @@ class WhitenedAdam:
                 batch.through(model)
         self._layers = []
         while samples:
-            name, own = samples.popitem()
-            seen, given = map(torch.cat, zip(*own, strict=True))
+            name, pairs = samples.popitem()
+            seen, given = map(torch.cat, zip(*pairs, strict=True))
             if len(seen) > seen.shape[1]:
                 self._layers.append(_Layer(layers[name], seen, given))
 

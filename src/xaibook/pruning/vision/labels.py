@@ -30,20 +30,22 @@ def _parts(path: str) -> tuple[str, ...]:
 
 
 def _column(table: Table, names: Sequence[str]) -> str:
-    if found := next((name for name in names if name in table), None):
-        return found
+    for name in names:
+        if name in table:
+            return name
     raise InputError(
         f"{table.name} has no column called {names[0]!r}. It needs two: file and label."
     )
 
 
 def _classes(table: Table, names: Sequence[str]) -> list[int]:
-    column, numbers = table[_column(table, _LABEL_COLUMNS)], _numbers(names)
+    column = table[_column(table, _LABEL_COLUMNS)]
+    numbers = _numbers(names)
     found = [numbers.get(plain_name(text), set()) for text in column.texts()]
-    if all(len(own) == 1 for own in found):
-        return [min(own) for own in found]
+    if all(len(classes) == 1 for classes in found):
+        return [min(classes) for classes in found]
     if any(found) and not any(text.strip().isdecimal() for text in column.texts()):
-        row = next(row for row, own in enumerate(found) if len(own) != 1)
+        row = next(row for row, classes in enumerate(found) if len(classes) != 1)
         problem = (
             "Several of the model's classes have" if found[row] else "No class of the model has"
         )
@@ -69,7 +71,9 @@ def table_labels(path: Path, files: Sequence[Path], names: Sequence[str]) -> dic
         wanted = _parts(text) or ("",)
         matches = {file for _, file in by_name.get(wanted[-1], [])}
         for size in range(2, len(wanted) + 1):
-            closer = {f for parts, f in by_name[wanted[-1]] if parts[-size:] == wanted[-size:]}
+            closer = {
+                file for parts, file in by_name[wanted[-1]] if parts[-size:] == wanted[-size:]
+            }
             matches = closer or matches
         if len(matches) > 1:
             raise listed.error(row, "Several images have that name. Give its folder too.")
@@ -83,5 +87,6 @@ def folder_labels(folder: Path, files: Sequence[Path], names: Sequence[str]) -> 
     """If every file is in a folder named after one of the model's classes, those classes."""
     numbers = _numbers(names)
     found = {file: numbers.get(plain_name(file.parent.name), set()) for file in files}
-    named = all(len(own) == 1 and file.parent != folder for file, own in found.items())
-    return {file: min(own) for file, own in found.items()} if named else {}
+    if any(len(classes) != 1 or file.parent == folder for file, classes in found.items()):
+        return {}
+    return {file: min(classes) for file, classes in found.items()}

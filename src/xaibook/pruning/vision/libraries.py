@@ -23,6 +23,7 @@ from xaibook.pruning.vision import resnet
 CONFIG, PREPROCESSOR = "config.json", "preprocessor_config.json"
 _MAX_CONFIG_BYTES = 2**24
 _LOADS_FILES = ("pretrained", "checkpoint", "cache")
+_INCEPTIONS = ("googlenet", "inception_v3")
 
 
 def _import_torchvision() -> None:
@@ -52,7 +53,8 @@ def quietly() -> Iterator[Any]:
     """transformers, without its bars and its advice to install torchvision."""
     transformers = library("transformers")
     logging = transformers.logging
-    bars, level = logging.is_progress_bar_enabled(), logging.get_verbosity()
+    bars = logging.is_progress_bar_enabled()
+    level = logging.get_verbosity()
     logging.disable_progress_bar()
     logging.set_verbosity_error()
     try:
@@ -85,7 +87,8 @@ def library_of(config: dict[str, Any]) -> str:
 
 def transformers_class(config: dict[str, Any]) -> Any:
     """The class that the model was saved from. It must be one of the library's own."""
-    transformers, name = library("transformers"), str((config.get("architectures") or [""])[0])
+    transformers = library("transformers")
+    name = str((config.get("architectures") or [""])[0])
     if re.search(r'implementation\w*": [^,]*/', json.dumps(config)):
         raise InputError(f"This {CONFIG} names a kernel to download, and such code is never run.")
     found = getattr(transformers, name, None)
@@ -98,11 +101,15 @@ def transformers_class(config: dict[str, Any]) -> Any:
 
 
 def _timm_model(config: dict[str, Any]) -> nn.Module:
-    name, classes = str(config["architecture"]), config.get("num_classes", 1000)
+    name = str(config["architecture"])
+    classes = config.get("num_classes", 1000)
     options = {
-        k: v for k, v in config.get("model_args", {}).items() if not k.startswith(_LOADS_FILES)
+        key: value
+        for key, value in config.get("model_args", {}).items()
+        if not key.startswith(_LOADS_FILES)
     }
-    options |= {key: config[key] for key in ("global_pool",) if key in config}
+    if "global_pool" in config:
+        options["global_pool"] = config["global_pool"]
     if name in resnet.DEPTHS and classes and not options and not find_spec("timm"):
         return resnet.ResNet(name, classes)
     timm = library("timm")
@@ -118,7 +125,8 @@ def _timm_model(config: dict[str, Any]) -> nn.Module:
 def torchvision_models(name: str) -> Any:
     """``torchvision.models``, if it has a classifier of this name."""
     models = library("torchvision").models
-    if name not in (known := models.list_models(models)):
+    known = models.list_models(models)
+    if name not in known:
         raise unknown("torchvision classifier", name, known)
     return models
 
@@ -128,20 +136,17 @@ def torchvision_model(name: str, weights: Any = None) -> nn.Module:
     models = torchvision_models(name)
     # These two are built differently for their pretrained weights.
     options = {"transform_input": True, "init_weights": False} if name in _INCEPTIONS else {}
-    options |= {"aux_logits": False} if name == "googlenet" else {}
+    if name == "googlenet":
+        options["aux_logits"] = False
     model: nn.Module = models.get_model(name, **options)
     if weights:
         state = weights.get_state_dict(check_hash=True, weights_only=True)
         wanted = model.state_dict()
         # DenseNet's files say norm.1 for norm1, and GoogLeNet's hold heads that it does not use.
         names = {key.replace(".", ""): key for key in wanted}
-        model.load_state_dict(
-            {names[k]: v for key, v in state.items() if (k := key.replace(".", "")) in names}
-        )
+        undotted = {key.replace(".", ""): tensor for key, tensor in state.items()}
+        model.load_state_dict({names[key]: undotted[key] for key in undotted if key in names})
     return model
-
-
-_INCEPTIONS = ("googlenet", "inception_v3")
 
 
 def build(folder: Path) -> nn.Module:
@@ -166,12 +171,13 @@ def build(folder: Path) -> nn.Module:
 def configs_of(model: nn.Module) -> dict[str, str]:
     """The files from which :func:`build` would make this model again, if its library says."""
     home: str = type(model).__module__
-    own: Any = model
+    published: Any = model
     if home.startswith("transformers."):
-        config = json.loads(own.config.to_json_string(use_diff=False))
+        config = json.loads(published.config.to_json_string(use_diff=False))
         return {CONFIG: json.dumps(config | {"architectures": [type(model).__name__]}, indent=2)}
-    if home.startswith("timm.") and (stored := getattr(model, "pretrained_cfg", None)):
-        config = {"architecture": stored["architecture"], "num_classes": own.num_classes}
+    stored = getattr(model, "pretrained_cfg", None)
+    if home.startswith("timm.") and stored:
+        config = {"architecture": stored["architecture"], "num_classes": published.num_classes}
         return {CONFIG: json.dumps(config | {"pretrained_cfg": stored}, indent=2)}
     return {}
 

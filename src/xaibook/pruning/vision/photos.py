@@ -37,7 +37,8 @@ def image_files(folder: Path) -> list[Path]:
     """In this folder and those inside it, sorted. Hidden files and folders are passed over."""
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
-    files, endings = [], _ENDINGS.split()
+    files = []
+    endings = _ENDINGS.split()
     for count, file in enumerate(folder.glob("**/*")):
         if count >= MAX_FILES:
             raise InputError(f"{folder} holds over {MAX_FILES:,} files. A thousand are enough.")
@@ -60,9 +61,12 @@ def read_photo(file: Path) -> Image.Image:
             image = ImageOps.exif_transpose(opened)
     if image.mode[0] in "IF":  # Pillow would clip these at 255.
         values = np.nan_to_num(np.asarray(image, float))
-        full = (
-            65535 if image.mode[0] == "I" or values.max() > 255 else 255 if values.max() > 1 else 1
-        )
+        if image.mode[0] == "I" or values.max() > 255:
+            full = 65535
+        elif values.max() > 1:
+            full = 255
+        else:
+            full = 1
         image = Image.fromarray(np.rint(values * 255 / full).clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
@@ -71,12 +75,13 @@ def read_photo(file: Path) -> Image.Image:
 
 def read_photos(files: Sequence[Path], preprocess: Preprocess, most: int, seed: int = 0) -> Photos:
     """A random ``most`` of the files, or as many as fit in 1.5 GiB. Unreadable ones are named."""
-    inputs, first_size = torch.zeros(0), (0, 0)
+    inputs = torch.zeros(0)
+    first_size = (0, 0)
     read: list[Path] = []
     unread = []
     with progress("Reading images"):
         chosen = np.random.default_rng(seed).permutation(len(files))[:most]
-        for file in track([files[place] for place in chosen], "Reading images"):
+        for file in track([files[position] for position in chosen], "Reading images"):
             try:
                 image = read_photo(file)
             except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
@@ -94,8 +99,10 @@ def read_photos(files: Sequence[Path], preprocess: Preprocess, most: int, seed: 
             read.append(file)
             if len(read) == len(inputs):
                 break
-    more = [f"{len(unread) - _NAMED:,} more"] * (len(unread) > _NAMED)
-    notes = [f"Skipped {listing(sorted(unread)[:_NAMED] + more)}."] if unread else []
+    named = sorted(unread)[:_NAMED]
+    if len(unread) > _NAMED:
+        named.append(f"{len(unread) - _NAMED:,} more")
+    notes = [f"Skipped {listing(named)}."] if unread else []
     if not read:
         raise InputError(f"No image could be read. {notes[0]}")
     if len(read) + len(unread) < len(files):

@@ -34,7 +34,7 @@ class _PhotoPruner(Pruner):
     def __init__(
         self,
         name: str,
-        source: sources.Source,
+        source: sources.LoadedModel,
         photos: Photos,
         test: Photos | None,
         labels: dict[Path, int],
@@ -47,12 +47,15 @@ class _PhotoPruner(Pruner):
             test=_data(test, labels) if test else None,
             **options,
         )
-        self._name, self._configs, self._files = name, source.configs, (test or photos).files
+        self._name = name
+        self._configs = source.configs
+        self._files = (test or photos).files
         self._notes = (*source.notes, *photos.notes, *(test.notes if test else ()))
 
     def prune(self, **goal: Any) -> Pruned:
         result = super().prune(**goal)
-        changed, notes = result.changed, (*self._notes, *result.notes)
+        changed = result.changed
+        notes = (*self._notes, *result.notes)
         if changed is not None:
             changed = changed.assign(input=[str(self._files[row]) for row in changed["input"]])
         return replace(
@@ -78,7 +81,8 @@ class Pretrained:
     def __init__(self, name: _Path, weights: _Path | None = None) -> None:
         self._name = str(name)
         self._source = sources.find(self._name, Path(weights) if weights else None)
-        self.model, self.class_names = self._source.model, self._source.class_names
+        self.model = self._source.model
+        self.class_names = self._source.class_names
 
     def inputs(self, *files: _Path) -> Tensor:
         """These image files as one batch for the model."""
@@ -88,8 +92,10 @@ class Pretrained:
         self, images: Path, test: Path | None, table: Path | None
     ) -> tuple[list[Path], list[Path], dict[Path, int]]:
         """The files to calibrate on, those to score on, and what labels there are."""
-        files, tests = image_files(images), image_files(test) if test else []
-        home, names = test or images, self.class_names
+        files = image_files(images)
+        tests = image_files(test) if test else []
+        home = test or images
+        names = self.class_names
         if table is None:
             return files, tests, folder_labels(home, tests or files, names)
         labels = table_labels(table, tests or files, names)

@@ -41,11 +41,13 @@ class Block(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         """(N, C, H, W) to the same, perhaps wider and smaller."""
-        own = maps
+        branch = maps
         for number in range(1, self.steps + 1):
-            own = self.get_submodule(f"conv{number}")(own.relu_() if number > 1 else own)
-            own = self.get_submodule(f"bn{number}")(own)
-        summed: Tensor = self.act(own.add_(self.downsample(maps)))
+            if number > 1:
+                branch = branch.relu_()
+            branch = self.get_submodule(f"conv{number}")(branch)
+            branch = self.get_submodule(f"bn{number}")(branch)
+        summed: Tensor = self.act(branch.add_(self.downsample(maps)))
         return summed
 
 
@@ -54,13 +56,17 @@ class ResNet(nn.Module):
 
     def __init__(self, name: str, classes: int) -> None:
         super().__init__()
-        self.conv1, self.bn1 = _convolution(3, 64, 7, 2), nn.BatchNorm2d(64)
+        self.conv1 = _convolution(3, 64, 7, 2)
+        self.bn1 = nn.BatchNorm2d(64)
         self.maxpool = nn.MaxPool2d(3, 2, 1)
-        inputs, basic = 64, name in _BASIC
+        inputs = 64
+        basic = name in _BASIC
         for stage, depth in enumerate(DEPTHS[name]):
-            width, blocks = 64 << stage, []
-            for place in range(depth):
-                blocks.append(Block(inputs, width, 2 if stage and not place else 1, basic))
+            width = 64 * 2**stage
+            blocks = []
+            for number in range(depth):
+                stride = 2 if stage > 0 and number == 0 else 1
+                blocks.append(Block(inputs, width, stride, basic))
                 inputs = width if basic else 4 * width
             self.add_module(f"layer{stage + 1}", nn.Sequential(*blocks))
         self.fc = nn.Linear(inputs, classes)

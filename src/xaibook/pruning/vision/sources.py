@@ -27,7 +27,7 @@ _KINDS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class LoadedModel:
     """A model, and what came with it."""
 
     model: nn.Module
@@ -79,7 +79,7 @@ def _torchvision_weights(name: str, version: str) -> Any:
     return versions[version.upper()]
 
 
-def _from_folder(folder: Path, config: dict[str, Any]) -> Source:
+def _from_folder(folder: Path, config: dict[str, Any]) -> LoadedModel:
     kind = libraries.library_of(config)
     configs = {CONFIG: json.dumps(config, indent=2)}
     if (folder / storage.WEIGHTS).is_file():
@@ -90,21 +90,21 @@ def _from_folder(folder: Path, config: dict[str, Any]) -> Source:
         model = _fill(libraries.build(folder), folder / _WEIGHTS)
     if kind == "transformers":
         configs[PREPROCESSOR] = json.dumps(read_config(folder, PREPROCESSOR), indent=2)
-        return Source(
+        return LoadedModel(
             model, preprocessing.hugging_faces(folder), libraries.names_of(model), configs
         )
     if kind == "torchvision":
         weights = _torchvision_weights(config["architecture"], config.get("weights", "DEFAULT"))
-        return Source(model, weights.transforms(), weights.meta["categories"], configs)
+        return LoadedModel(model, weights.transforms(), weights.meta["categories"], configs)
     if not isinstance(config.get("pretrained_cfg"), dict):
         raise InputError(
             f"{folder / CONFIG} has no pretrained_cfg, so its preprocessing is unknown."
         )
     names = [str(name) for name in config.get("label_names") or []]
-    return Source(model, preprocessing.timms(config["pretrained_cfg"]), names, configs)
+    return LoadedModel(model, preprocessing.timms(config["pretrained_cfg"]), names, configs)
 
 
-def _from_torchvision(name: str) -> Source:
+def _from_torchvision(name: str) -> LoadedModel:
     architecture, _, version = name.partition(".")
     weights = _torchvision_weights(architecture, version or "DEFAULT")
     try:
@@ -112,12 +112,12 @@ def _from_torchvision(name: str) -> Source:
     except OSError as error:
         raise InputError(f"Could not fetch {weights.url}: {error}") from error
     config = {"library": "torchvision", "architecture": architecture, "weights": weights.name}
-    return Source(
+    return LoadedModel(
         model, weights.transforms(), weights.meta["categories"], {CONFIG: json.dumps(config)}
     )
 
 
-def _from_function(name: str, weights: Path | None) -> Source:
+def _from_function(name: str, weights: Path | None) -> LoadedModel:
     module, _, function = name.rpartition(":")
     try:
         made = getattr(users_module(module), function)()
@@ -126,8 +126,10 @@ def _from_function(name: str, weights: Path | None) -> Source:
     model, preprocess = made if isinstance(made, tuple) and len(made) == 2 else (made, None)
     if not isinstance(model, nn.Module):
         raise InputError(f"{name} must return a torch module, or (module, preprocess).")
-    model, notes = _fill(model, weights) if weights else model.eval(), []
-    if preprocess is None and (stored := getattr(model, "pretrained_cfg", None)):
+    model = _fill(model, weights) if weights else model.eval()
+    notes = []
+    stored = getattr(model, "pretrained_cfg", None)
+    if preprocess is None and stored:
         preprocess = preprocessing.timms(stored)
     elif preprocess is None:
         preprocess = preprocessing.CentreCrop()
@@ -137,7 +139,7 @@ def _from_function(name: str, weights: Path | None) -> Source:
         )
     if not weights:
         notes.append(f"No weights were given, so the model has those that {function} gave it.")
-    return Source(
+    return LoadedModel(
         model, preprocess, libraries.names_of(model), libraries.configs_of(model), tuple(notes)
     )
 
@@ -154,7 +156,7 @@ def _download(name: str) -> tuple[Path, dict[str, Any]]:
         elif name.endswith("in1k") and config.get("num_classes") == 1000:
             names = read_config(Path(hf_hub_download(_IMAGENET_NAMES, CONFIG)).parent)["id2label"]
             config.setdefault("label_names", [names[str(number)] for number in range(1000)])
-        with disable_progress_bars() if not is_watched() else nullcontext():
+        with nullcontext() if is_watched() else disable_progress_bars():
             return Path(snapshot_download(name, allow_patterns=["model*.safetensors*"])), config
     except InputError:
         raise
@@ -163,7 +165,7 @@ def _download(name: str) -> tuple[Path, dict[str, Any]]:
         raise InputError(f"Could not fetch the image model {name} ({cause}). {_KINDS}") from error
 
 
-def find(name: str, weights: Path | None = None) -> Source:
+def find(name: str, weights: Path | None = None) -> LoadedModel:
     """``weights`` is a safetensors file, to use in place of the model's own."""
     name = name.removeprefix("hf-hub:").removeprefix("hf_hub:")
     if Path(name).is_dir():

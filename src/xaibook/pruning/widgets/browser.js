@@ -1,4 +1,5 @@
 const SHEET_COLUMNS = 32;
+const LIGHT_CELL = 0.22; // A cell above this value is light enough for black figures.
 
 const grey = (value) => `hsl(0 0% ${100 * Math.sqrt(value)}%)`;
 
@@ -17,7 +18,7 @@ function mapFigure(values, columns, title, decimals) {
       "span",
       {
         class: value === peak ? "xw-peak" : "",
-        style: `background:${grey(value)};color:${value > 0.22 ? "#000" : "#fff"}`,
+        style: `background:${grey(value)};color:${value > LIGHT_CELL ? "#000" : "#fff"}`,
       },
       value.toFixed(2).replace(/^0/, ""),
     ),
@@ -37,7 +38,8 @@ function mapFigure(values, columns, title, decimals) {
 
 /** All the maps as small tiles, each underlined if the mask leaves its maximum alone. */
 function drawSheet(canvas, maps, unchanged, columns, chosen) {
-  const [cell, rows] = [8, maps[0].length / columns];
+  const cell = 8; // In pixels.
+  const rows = maps[0].length / columns;
   const [wide, tall] = [(columns + 1) * cell, (rows + 2) * cell];
   canvas.width = SHEET_COLUMNS * wide;
   canvas.height = Math.ceil(maps.length / SHEET_COLUMNS) * tall;
@@ -66,7 +68,8 @@ function drawSheet(canvas, maps, unchanged, columns, chosen) {
 function render({ model, el }) {
   const data = model.get("data");
   const values = new Float32Array(Uint8Array.from(atob(data.maps), (c) => c.charCodeAt(0)).buffer);
-  const [size, count] = [data.mask.length, data.kernels.length];
+  const size = data.mask.length;
+  const count = data.kernels.length;
   const ranks = [...data.kernels.keys()];
 
   const buttons = data.pictures.map((src, image) => {
@@ -110,7 +113,8 @@ function render({ model, el }) {
   );
 
   follow(model, ["image", "rank", "masked"], () => {
-    const [image, rank] = [model.get("image"), model.get("rank")];
+    const image = model.get("image");
+    const rank = model.get("rank");
     const plain = ranks.map((k) => [
       ...values.subarray((image * count + k) * size, (image * count + k + 1) * size),
     ]);
@@ -133,8 +137,11 @@ function render({ model, el }) {
         tag("figcaption", {}, data.captions[image]),
       ),
     );
+    const peak = unchanged[rank]
+      ? "on the border, so the mask changes nothing"
+      : "in the centre, so the mask lowers its maximum";
     verdict.replaceChildren(
-      `Kernel ${data.kernels[rank]} peaks ${unchanged[rank] ? "on the border, so the mask changes nothing" : "in the centre, so the mask lowers its maximum"}: `,
+      `Kernel ${data.kernels[rank]} peaks ${peak}: `,
       tag("b", {}, `c = ${Number(unchanged[rank])}`),
       `. It has c = 1 on ${percent(data.vagueness[rank], 0)} of the calibration images.`,
     );

@@ -29,35 +29,37 @@ function tradeOff(model, { curve, kept, agreement }) {
       chart,
       {
         label: `${AGAINST[key]} (original: 100%)`,
-        ticks: ticks(points.map((p) => p[key])),
+        ticks: ticks(points.map((point) => point[key])),
         format,
       },
-      { label: "Held-out agreement", ticks: ticks(points.map((p) => p.low)), format },
+      { label: "Held-out agreement", ticks: ticks(points.map((point) => point.low)), format },
     );
-    const path = points.filter((p) => !p.distilled).map((p) => `${x(p[key])},${y(p.agreement)}`);
+    const path = points
+      .filter((point) => !point.distilled)
+      .map((point) => `${x(point[key])},${y(point.agreement)}`);
     chart.append(shape("polyline", { class: "xw-line", points: path.join(" ") }));
-    for (const p of points) {
-      const fill = `fill:var(${p === chosen ? "--xw-alert" : "--xw-accent"})`;
-      const says = `${percent(p.macs)} of the MACs, ${percent(p.latency, 0)} of the time: ${percent(p.agreement)}`;
+    for (const point of points) {
+      const fill = `fill:var(${point === chosen ? "--xw-alert" : "--xw-accent"})`;
+      const says = `${percent(point.macs)} of the MACs, ${percent(point.latency, 0)} of the time: ${percent(point.agreement)}`;
       chart.append(
         shape("rect", {
           class: "xw-band",
-          x: x(p[key]) - 3,
-          y: y(p.high),
+          x: x(point[key]) - 3,
+          y: y(point.high),
           width: 6,
-          height: y(p.low) - y(p.high),
+          height: y(point.low) - y(point.high),
         }),
         shape(
           "circle",
-          { cx: x(p[key]), cy: y(p.agreement), r: 5, style: fill },
+          { cx: x(point[key]), cy: y(point.agreement), r: 5, style: fill },
           shape("title", {}, says),
         ),
       );
-      if (p.distilled)
+      if (point.distilled)
         chart.append(
           shape(
             "text",
-            { x: x(p[key]) - 9, y: y(p.agreement) + 4, "text-anchor": "end" },
+            { x: x(point[key]) - 9, y: y(point.agreement) + 4, "text-anchor": "end" },
             "distilled",
           ),
         );

@@ -22,7 +22,13 @@ class PruningCost(Widget):
     @classmethod
     def of(cls, document: Mapping[str, Any], pictures: Sequence[str] = ()) -> Self:
         """From a result's document, and pictures of its first changed inputs."""
-        data = {key: document[key] for key in ("curve", "layers", "agreement")}
-        data |= {"kept": document["macs_after"] / document["macs_before"]}
-        data |= {"changed": document["changed"][:_LISTED], "changes": len(document["changed"])}
-        return cls(data=data | {"pictures": list(pictures)})
+        data = {
+            "curve": document["curve"],
+            "layers": document["layers"],
+            "agreement": document["agreement"],
+            "kept": document["macs_after"] / document["macs_before"],
+            "changed": document["changed"][:_LISTED],
+            "changes": len(document["changed"]),
+            "pictures": list(pictures),
+        }
+        return cls(data=data)

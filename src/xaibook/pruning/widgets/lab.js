@@ -32,10 +32,11 @@ function drawChart(chart, data, accuracies, band, step) {
 }
 
 function sufferers(data, before, after) {
+  const fall = ({ was, is }) => was - is;
   const worst = data.images
     .map((images, label) => ({ label, was: before[label] / images, is: after[label] / images }))
     .filter(({ was, is }) => is < was)
-    .sort((a, b) => b.was - b.is - (a.was - a.is))
+    .sort((first, second) => fall(second) - fall(first))
     .slice(0, CLASSES_SHOWN);
   const part = (share, colour) =>
     tag("div", { style: `width:${100 * share}%;background:var(${colour})` });

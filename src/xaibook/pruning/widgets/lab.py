@@ -48,20 +48,22 @@ class PruningLab(Widget):
         band = shuffled.agg(["min", "max"])
         first = hits.xs(0, level="seed").sort_index()
         whole = layer.macs()
-        each = whole - layer.macs(1)  # Every kernel of a layer costs the same.
+        per_kernel = whole - layer.macs(1)  # Every kernel of a layer costs the same.
         super().__init__(
             data={
                 "width": layer.width,
                 "counts": counts,
-                "macs": [whole - each * count for count in counts],
+                "macs": [whole - per_kernel * count for count in counts],
                 "names": list(names),
                 "images": np.bincount(labels, minlength=len(names)).tolist(),
                 "pictures": {str(label): png_url(image) for label, image in pictures.items()},
                 "hits": {
-                    ranking: {fix: first.loc[ranking, fix].to_numpy().tolist() for fix in REPAIRS}
+                    ranking: {
+                        repair: first.loc[ranking, repair].to_numpy().tolist() for repair in REPAIRS
+                    }
                     for ranking in RANKINGS
                 },
-                "band": {fix: band.loc[fix].to_numpy().tolist() for fix in REPAIRS},
+                "band": {repair: band.loc[repair].to_numpy().tolist() for repair in REPAIRS},
                 "orders": random_orders,
             }
         )

@@ -27,9 +27,14 @@ def _options(model: nn.Module, cut_heads: float | None) -> dict[str, Any]:
         return {"ignored_layers": list(linear.values())[-1:]}
     widest = max(layer.out_features for layer in linear.values())
     config: Any = model.config
-    heads = {m: config.num_attention_heads for n, m in linear.items() if n.endswith(_PROJECTIONS)}
+    heads = {
+        layer: config.num_attention_heads
+        for name, layer in linear.items()
+        if name.endswith(_PROJECTIONS)
+    }
     cut = [layer for layer in linear.values() if layer.out_features == widest]
-    cut += list(heads) if cut_heads else []
+    if cut_heads:
+        cut += heads
     every = [layer for layer in model.modules() if isinstance(layer, nn.Linear | nn.Conv2d)]
     return {
         "ignored_layers": [layer for layer in every if layer not in cut],
@@ -64,6 +69,9 @@ def peer_prune(
         smaller = copy.deepcopy(graded)
         for copied, original in zip(smaller.parameters(), graded.parameters(), strict=True):
             copied.grad = original.grad
+        head_ratio = None  # It has no heads.
+        if heads is not None:
+            head_ratio = ratio if heads else 0.0
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Unwrapped parameters")
             torch_pruning.pruner.BasePruner(
@@ -73,17 +81,19 @@ def peer_prune(
                 pruning_ratio=ratio,
                 global_pruning=globally,
                 output_transform=lambda output: main_output(output)[0],
-                **_options(smaller, None if heads is None else heads * ratio),
+                **_options(smaller, head_ratio),
             ).step()
         smaller.zero_grad()
         return smaller.eval()
 
-    def smallest(*mode: Any) -> nn.Module:
-        step = bisect_left(
-            _RATIOS, True, key=lambda r: count_macs(pruned(r, *mode), inputs) <= macs
-        )
-        return pruned(_RATIOS[step], *mode)
+    def smallest(globally: bool, heads: bool | None) -> nn.Module:
+        def fits(ratio: float) -> bool:
+            return count_macs(pruned(ratio, globally, heads), inputs) <= macs
 
+        step = bisect_left(_RATIOS, True, key=fits)
+        return pruned(_RATIOS[step], globally, heads)
+
+    # For each mode: whether it ranks across layers, and whether it cuts heads, if there are any.
     modes: dict[str, tuple[bool, bool | None]] = {"uniform": (False, None), "global": (True, None)}
     if any(map(head_count, model.modules())):
         modes = {"uniform": (False, False), "global": (True, False), "with heads": (False, True)}

@@ -44,8 +44,10 @@ def contenders(
     Each peer takes the better of its two modes on the validation set, and the labels that
     ours does without. Ours is distilled by default, so each is scored with that and without.
     """
-    inputs, labels = prepare(calibration.images), torch.tensor(calibration.labels).long()
-    pruner, found = Pruner(model, inputs), {"original": model}
+    inputs = prepare(calibration.images)
+    labels = torch.tensor(calibration.labels).long()
+    pruner = Pruner(model, inputs)
+    found = {"original": model}
     for name, distill in (("xaibook", None), ("xaibook, repair only", 0)):
         found[name] = pruner.prune(keep_macs=keep_macs, distill=distill).model
     budget = int(keep_macs * count_macs(model, inputs))
@@ -62,33 +64,41 @@ def contenders(
 
 def _ablations(model: nn.Module, ours: nn.Module, inputs: torch.Tensor) -> dict[str, nn.Module]:
     """Our widths, but with the channels of least L1 norm removed: with and without our repair."""
-    analysis, removals = Analysis(copy.deepcopy(model).requires_grad_(False), _shuffled(inputs)), []
+    analysis = Analysis(copy.deepcopy(model).requires_grad_(False), _shuffled(inputs))
     analysis.measure(Schedule())
+    removals = []
     for group in analysis.groups:
         weights = [model.get_parameter(f"{name}.weight").detach() for name in group.outputs]
-        sizes = torch.cat([w.flatten(1) for w in weights if w.ndim > 1], dim=1).abs().sum(dim=1)
+        kernels = [weight.flatten(1) for weight in weights if weight.ndim > 1]
+        sizes = torch.cat(kernels, dim=1).abs().sum(dim=1)
         width = len(ours.get_parameter(f"{next(iter(group.outputs))}.weight"))
         removals.append((group, sizes.argsort()[: group.width - width]))
     return {"l1": remove(model, removals), "l1 + repair": analysis.repaired(removals, Schedule())}
 
 
 def _widths(model: nn.Module) -> str:
-    return "/".join(str(own.out_channels) for own in model.modules() if isinstance(own, nn.Conv2d))
+    return "/".join(
+        str(layer.out_channels) for layer in model.modules() if isinstance(layer, nn.Conv2d)
+    )
 
 
 def compute(network: str, keep_macs: float, images: int, seed: int) -> Files:
     """Score each method on the test set; and ours on the other sets, and class by class."""
-    model, data = stored.load_network(network), load_data(stored.source_of(network))
+    model = stored.load_network(network)
+    data = load_data(stored.source_of(network))
     calibration = calibration_signs(model, data.training, images, seed)
     inputs = prepare(calibration.images)
     models = contenders(model, data, keep_macs, calibration)
     models |= _ablations(model, models["xaibook, repair only"], inputs)
-    test, compared = data.test, ["original", "xaibook"]
-    right = pd.DataFrame({m: predict(own, test.images) == test.labels for m, own in models.items()})
+    test = data.test
+    compared = ["original", "xaibook"]
+    right = pd.DataFrame(
+        {method: predict(models[method], test.images) == test.labels for method in models}
+    )
     scores = pd.DataFrame(
         {
-            "macs": {method: count_macs(own, inputs) for method, own in models.items()},
-            "widths": {method: _widths(own) for method, own in models.items()},
+            "macs": {method: count_macs(models[method], inputs) for method in models},
+            "widths": {method: _widths(models[method]) for method in models},
             "signs": right[test.labels < STOP_LIGHT].mean(),
             "lights": right[test.labels >= STOP_LIGHT].mean(),
             **{

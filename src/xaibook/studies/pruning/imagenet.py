@@ -20,7 +20,8 @@ from xaibook.pruning.vision.photos import image_files
 from xaibook.studies.pruning.baselines import CRITERIA, peer_prune, with_fresh_norms
 from xaibook.studies.runner import Files, Study, as_csv
 
-RESNET, VIT = "timm/resnet18.a1_in1k", "google/vit-base-patch16-224"
+RESNET = "timm/resnet18.a1_in1k"
+VIT = "google/vit-base-patch16-224"
 _DISTILLING_CORES = 2
 
 
@@ -49,17 +50,21 @@ def _peers(model: nn.Module, fitted: Tensor, keep_macs: float) -> dict[str, nn.M
     found = {}
     for criterion in CRITERIA:
         for mode, smaller in peer_prune(model, fitted, answers, budget, criterion).items():
-            name = f"{criterion}, {mode}{' + norms' * has_norms}"
-            found[name] = with_fresh_norms(smaller, fitted) if has_norms else smaller
+            if has_norms:
+                found[f"{criterion}, {mode} + norms"] = with_fresh_norms(smaller, fitted)
+            else:
+                found[f"{criterion}, {mode}"] = smaller
     return found
 
 
 def _best_peer(source: Pretrained, keep_macs: float, images: int, seed: int) -> Files:
     """Half of the images choose a peer by its agreement. Only that one is scored on the labels."""
-    folder, model = sample_folder(), source.model
+    folder = sample_folder()
+    model = source.model
     files = pd.Series(image_files(folder / "unlabelled")).sample(images, random_state=seed)
     fitted, others = source.inputs(*files).chunk(2)
-    peers, held = _peers(model, fitted, keep_macs), Inputs.of(others)
+    peers = _peers(model, fitted, keep_macs)
+    held = Inputs.of(others)
     answers = top_classes(model, held)
     rows = {
         name: (count_macs(peer, fitted), (top_classes(peer, held) == answers).mean())
@@ -90,7 +95,8 @@ def compute(
     distill: float = 0,
 ) -> Files:
     """What ``xaibook prune --json`` would print for this model, or else the peers' scores."""
-    source, folder = Pretrained(model), sample_folder()
+    source = Pretrained(model)
+    folder = sample_folder()
     if peers:
         return _best_peer(source, keep_macs, images, seed)
     if distill:  # It runs by the clock, so the number of cores is part of the experiment.

@@ -31,7 +31,9 @@ def evaluation_sets(data: SignData) -> dict[str, Signs]:
     """The sets that a trained network is scored on, by name."""
     lights = data.test.labels >= STOP_LIGHT
     sets = {"validation": data.validation, "signs": data.test[~lights], "lights": data.test[lights]}
-    return sets | ({"lisa": data.lisa} if data.lisa else {})
+    if data.lisa:
+        sets["lisa"] = data.lisa
+    return sets
 
 
 def compute(source: str, **recipe: Any) -> Files:
@@ -41,17 +43,23 @@ def compute(source: str, **recipe: Any) -> Files:
     from xaibook.subjects.signs.network import predict
     from xaibook.subjects.signs.training import Recipe, train
 
-    plan, data = Recipe(**recipe), load_data(source)
+    plan = Recipe(**recipe)
+    data = load_data(source)
     network, history = train(data.training, data.validation, plan)
     answers = pd.concat(
         pd.DataFrame(
-            {"set": name, "label": s.labels, "right": predict(network, s.images) == s.labels}
+            {
+                "set": name,
+                "label": signs.labels,
+                "right": predict(network, signs.images) == signs.labels,
+            }
         )
-        for name, s in evaluation_sets(data).items()
+        for name, signs in evaluation_sets(data).items()
     )
     scores = answers.groupby(["set", "label"])["right"].agg(images="size", correct="sum")
+    weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
     return {
-        "weights.safetensors": save({k: v.contiguous() for k, v in network.state_dict().items()}),
+        "weights.safetensors": save(weights),
         "history.csv": as_csv(history),
         "scores.csv": as_csv(scores.reset_index()),
     }

@@ -49,19 +49,22 @@ def kernel_table(layer: LastLayer, features: Tensor) -> pd.DataFrame:
     table = pd.DataFrame({"kernel": range(layer.width), "vagueness": layer.vagueness().numpy()})
     for ranking in ("paper", "l1", "taylor"):
         table[ranking] = layer.order(ranking).argsort().numpy()
-    without = (layer.logits(features, [k]).double().log_softmax(dim=1) for k in table["kernel"])
-    table["harm"] = [
-        float((before.exp() * (before - after)).sum(dim=1).mean()) for after in without
-    ]
+    divergences = []
+    for kernel in range(layer.width):
+        after = layer.logits(features, [kernel]).double().log_softmax(dim=1)
+        divergences.append(float((before.exp() * (before - after)).sum(dim=1).mean()))
+    table["harm"] = divergences
     return table
 
 
 def compute(network: str, images: int, table_draws: int, draws: int, orders: int) -> Files:
     """Repeat Table 1; then, for each draw of training images, score every ranking and repair."""
     require_within(1, 1000, table_draws=table_draws, draws=draws, orders=orders)
-    model, data = stored.load_network(network), load_data(stored.source_of(network))
+    model = stored.load_network(network)
+    data = load_data(stored.source_of(network))
     layers = [last_layer(model, data.training.sample(images, draw)) for draw in range(draws)]
-    features, labels = layers[0].features(prepare(data.test.images)), data.test.labels
+    features = layers[0].features(prepare(data.test.images))
+    labels = data.test.labels
     hits = pd.concat(
         sweep(layer, features, labels, COUNTS, range(draw * orders, (draw + 1) * orders))
         for draw, layer in enumerate(layers)

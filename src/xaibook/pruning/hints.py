@@ -1,4 +1,4 @@
-"""Maps inside a model that carry all that its earlier layers have computed.
+"""Hint layers: maps inside a model that carry all that its earlier layers have computed.
 
 In a ResNet or a transformer, they lie between the blocks. Matching the original there tunes the
 earlier layers without running the later ones.
@@ -19,7 +19,9 @@ from xaibook.pruning.macs import layer_macs
 from xaibook.pruning.running import first_argument, forward_hooks
 
 _NEAR = 0.12
+"""How far from the depth that was asked for a hint may lie, as a share of the MACs."""
 _MOST_WEIGHT = 5
+"""No channel counts for more than so many times the mean."""
 
 
 class _Reached(BaseException):
@@ -31,7 +33,7 @@ def _by_channel(layer: nn.Module, seen: Tensor) -> Tensor:
 
 
 @dataclass(frozen=True, eq=False)
-class Waypoint:
+class Hint:
     """The input of one layer."""
 
     layer: str
@@ -39,8 +41,9 @@ class Waypoint:
     """For each of the original's channels, how much the result depends on it."""
 
     def rows(self, model: nn.Module, batch: Inputs) -> Tensor:
-        """The map, as (places, channels). Nothing after it is run."""
-        layer, found = model.get_submodule(self.layer), []
+        """The map, as (positions, channels). Nothing after it is run."""
+        layer = model.get_submodule(self.layer)
+        found = []
 
         def stop(_: nn.Module, args: Any, kwargs: Any) -> None:
             found.append(first_argument(args, kwargs))
@@ -53,9 +56,11 @@ class Waypoint:
 
 def _ancestors(end: Any, barred: Any = None) -> set[Any]:
     """The nodes of an autograd graph that lead to ``end``, other than by way of ``barred``."""
-    found, waiting = set(), [end]
+    found = set()
+    waiting = [end]
     while waiting:
-        if (node := waiting.pop()) not in found and node not in (barred, None):
+        node = waiting.pop()
+        if node not in found and node not in (barred, None):
             found.add(node)
             waiting += [earlier for earlier, _ in node.next_functions]
     return found
@@ -66,10 +71,8 @@ def _is_on_every_path(node: Any, start: Any, end: Any) -> bool:
 
 
 @torch.enable_grad()
-def find_waypoints(
-    model: nn.Module, batch: Inputs, depths: Sequence[float]
-) -> dict[float, Waypoint]:
-    """The waypoint near each of these shares of the MACs, where there is one."""
+def find_hints(model: nn.Module, batch: Inputs, depths: Sequence[float]) -> dict[float, Hint]:
+    """The hint near each of these shares of the MACs, where there is one."""
     macs = layer_macs(model, batch)
     kinds = (*CONVS, nn.Linear, nn.LayerNorm)
     layers = {name: layer for name, layer in model.named_modules() if isinstance(layer, kinds)}
@@ -77,7 +80,7 @@ def find_waypoints(
     starts: list[Any] = []
 
     def see(name: str, seen: Tensor, given: Tensor) -> Tensor:
-        done = sum(macs.get(own, 0) for own in maps) / sum(macs.values())
+        done = sum(macs.get(earlier, 0) for earlier in maps) / sum(macs.values())
         maps.setdefault(name, (seen, seen.grad_fn, done))
         if not starts:
             given = given.detach().requires_grad_().clone()
@@ -88,12 +91,13 @@ def find_waypoints(
         result = readout(batch.through(model), len(batch), torch.Generator().manual_seed(0))
     found = {}
     for depth in depths:
-        near = {name: abs(done - depth) for name, (*_, done) in maps.items()}
-        for name in sorted((name for name in near if near[name] < _NEAR), key=near.__getitem__):
+        distances = {name: abs(done - depth) for name, (*_, done) in maps.items()}
+        near = [name for name in distances if distances[name] < _NEAR]
+        for name in sorted(near, key=distances.__getitem__):
             seen, node, _ = maps[name]
             if seen.ndim > 2 and _is_on_every_path(node, starts[0], result.grad_fn):
                 (gradient,) = torch.autograd.grad(result, seen, retain_graph=True)
                 fisher = _by_channel(layers[name], gradient).square().mean(dim=0)
-                found[depth] = Waypoint(name, fisher.clamp_max(_MOST_WEIGHT * fisher.mean()))
+                found[depth] = Hint(name, fisher.clamp_max(_MOST_WEIGHT * fisher.mean()))
                 break
     return found

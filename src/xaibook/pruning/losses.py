@@ -12,6 +12,7 @@ from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.outputs import class_scores, main_output, output_tensors
 
 _USUAL_LEAD = 10
+"""Scores are scaled so that the top one usually leads by this much."""
 
 
 def relative_error(found: Tensor, expected: Tensor) -> Tensor:
@@ -38,6 +39,11 @@ def usual_lead(scores: Tensor) -> Tensor:
     return scores.topk(2).values.diff().abs().mean() + 1e-12
 
 
+def _error(expected: Tensor, found: Tensor) -> Tensor:
+    """An output that has changed in length is all error."""
+    return expected - found if expected.shape == found.shape else found
+
+
 @torch.no_grad()
 def squared_change(original: nn.Module, smaller: nn.Module, batches: Sequence[Inputs]) -> float:
     """The squared change in the outputs, and in a classifier's lead."""
@@ -47,26 +53,28 @@ def squared_change(original: nn.Module, smaller: nn.Module, batches: Sequence[In
         theirs, ours = class_scores(expected), class_scores(found)
         if theirs is None or ours is None or theirs.shape != ours.shape:
             pairs = zip(output_tensors(expected), output_tensors(found), strict=False)
-            errors = [b if a.shape != b.shape else a - b for a, b in pairs if b.numel()]
-            total += len(batch) * sum(float(own.square().mean()) for own in errors)
+            errors = [_error(*pair) for pair in pairs]
+            squares = [float(error.square().mean()) for error in errors if error.numel()]
+            total += len(batch) * sum(squares)
             continue
-        top = (ours - theirs).gather(1, theirs.topk(min(RIVALS + 1, theirs.shape[1])).indices)
+        leading = theirs.topk(min(RIVALS + 1, theirs.shape[1])).indices
+        top = (ours - theirs).gather(1, leading)
         lead = (top[:, :1] - top[:, 1:]).square().mean(dim=1) / 2
         total += float((lead + (ours - theirs).var(dim=1)).sum())
     return total
 
 
 def _answers(model: nn.Module, batches: Sequence[Inputs]) -> Tensor:
-    """For each input, 1 for its top class; but a close call is shared between its classes."""
+    """For each input, 1 for its top class; but a low-margin one is shared between its classes."""
     scores = torch.cat([main_output(batch.through(model))[0] for batch in batches])
     return (scores * _USUAL_LEAD / usual_lead(scores)).softmax(dim=1)
 
 
 @torch.no_grad()
 def changed_answers(original: nn.Module, smaller: nn.Module, batches: Sequence[Inputs]) -> float:
-    """The share of a classifier's answers that change, with close calls counted in part.
+    """The share of a classifier's answers that change, with low-margin ones counted in part.
 
-    A squared change is mostly that of clear cases, whose answers are safe. It overprices the last
+    A squared change is mostly that of clear cases, whose answers are safe. It overrates the last
     layer's channels, and so leaves too few to the middle ones, on which the hard cases depend.
     """
     return float((_answers(original, batches) - _answers(smaller, batches)).abs().sum(1).mean() / 2)

@@ -1,4 +1,4 @@
-"""Choosing the probes: inputs that a repair is not fitted to, and that judge it.
+"""Choosing the validation set: inputs that a repair is not fitted to, and that judge it.
 
 Without them, a layer with many weights and few rows would seem to need almost no channels.
 """
@@ -11,9 +11,13 @@ from xaibook.pruning.classes import top_classes
 from xaibook.pruning.inputs import Inputs
 from xaibook.pruning.outputs import class_scores, main_output
 
-_MOST_PROBES = 500
+_VALIDATION_ONE_IN = 6
+_MOST_VALIDATION = 500
 _MANY_CLASSES = 50
 _PLENTY_FOR_A_CLASS = 20
+_CONFIDENCE_SAMPLE = 32
+_CONFIDENT_MARGIN = 0.5
+"""The median gap between the two largest probabilities."""
 
 
 def whole_classes_last(answers: np.ndarray, count: int) -> np.ndarray:
@@ -33,13 +37,14 @@ def _class_count(model: nn.Module, inputs: Inputs) -> int:
 
 
 @torch.no_grad()
-def probes_last(model: nn.Module, inputs: Inputs) -> tuple[Inputs, int]:
-    """The inputs with the probes, a sixth of them, at the end; and where the probes start.
+def validation_last(model: nn.Module, inputs: Inputs) -> tuple[Inputs, int]:
+    """The inputs with the validation set, a sixth of them, at the end; and where it starts.
 
-    If the inputs show under half of a classifier's classes, the probes are whole classes. Channels
-    that serve the absent classes look idle, and only probes of other classes can show that.
+    If the inputs show under half of a classifier's classes, it is made of whole classes. Channels
+    that serve the absent classes look idle, and only inputs of other classes can show that.
     """
-    count, classes = min(_MOST_PROBES, len(inputs) // 6), _class_count(model, inputs)
+    count = min(_MOST_VALIDATION, len(inputs) // _VALIDATION_ONE_IN)
+    classes = _class_count(model, inputs)
     if classes > 2 * _MANY_CLASSES and len(inputs) < _PLENTY_FOR_A_CLASS * classes:
         answers = top_classes(model, inputs)
         if _MANY_CLASSES <= len(np.unique(answers)) < classes / 2:
@@ -48,14 +53,16 @@ def probes_last(model: nn.Module, inputs: Inputs) -> tuple[Inputs, int]:
 
 
 @torch.no_grad()
-def lacks_close_calls(model: nn.Module, inputs: Inputs) -> bool:
+def is_confident(model: nn.Module, inputs: Inputs) -> bool:
     """Whether it is a classifier that is sure of these inputs, with plenty for each class.
 
-    Only a close call can change its answer. So some inputs are then blended into close calls,
+    Only a low-margin input can change its answer. So some inputs are then blended into such ones,
     which count for more. With few inputs for each class, that only adds noise.
     """
-    if not 0 < _PLENTY_FOR_A_CLASS * _class_count(model, inputs) <= len(inputs):
+    classes = _class_count(model, inputs)
+    if not classes or len(inputs) < _PLENTY_FOR_A_CLASS * classes:
         return False
-    scores = torch.cat([main_output(batch.through(model))[0] for batch in inputs[:32].batches()])
-    chances = scores.softmax(dim=1).topk(2).values
-    return bool((chances[:, 0] - chances[:, 1]).median() > 0.5)
+    batches = inputs[:_CONFIDENCE_SAMPLE].batches()
+    scores = torch.cat([main_output(batch.through(model))[0] for batch in batches])
+    first, second = scores.softmax(dim=1).topk(2).values.T
+    return bool((first - second).median() > _CONFIDENT_MARGIN)
