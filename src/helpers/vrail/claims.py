@@ -1,6 +1,7 @@
 """The claims of Kim, Jang and Han (2025), all judged on what the authors' code does."""
 
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -34,9 +35,8 @@ def _standing(sizes: pd.Series) -> float:
 
 def _sub_goal() -> Claim:
     arm = "authors-linear"
-    found, truth = (
-        each["in taxi"][converged(arm)].mean() for each in (weights(arm), true_weights(arm))
-    )
+    found = weights(arm)["in taxi"][converged(arm)].mean()
+    truth = true_weights(arm)["in taxi"][converged(arm)].mean()
     return _Claim(
         "The linear weights find the sub-goal: having the passenger aboard.",
         [
@@ -57,10 +57,10 @@ def _sub_goal() -> Claim:
 
 def _coupling() -> Claim:
     arm = "authors-quadratic"
-    good = [each for each, ok in zip(potentials(arm), converged(arm), strict=True) if ok]
+    good = list(compress(potentials(arm), converged(arm)))
     exact = couplings(task.exact_values())
-    raw = [_standing(raw_couplings(each.weights)) for each in good]
-    added = couplings(np.array([each(task.ONE_HOT) for each in good]))
+    raw = [_standing(raw_couplings(potential.weights)) for potential in good]
+    added = couplings(np.array([potential(task.ONE_HOT) for potential in good]))
     criterion = partial(Criterion, target=targets.STRONG, unit="times", decimals=2)
     return _Claim(
         "The quadratic weights show a strong coupling of passenger and destination.",
@@ -127,7 +127,8 @@ def _reliability(claim: str, arm: str, agent: str) -> Claim:
 
 
 def _fastest() -> Claim:
-    arm, times = "authors-quadratic", PUBLISHED["to 5"]
+    arm = "authors-quadratic"
+    times = PUBLISHED["to 5"]
     lead = times[arm] - times["authors-dqn"]
     fair = speed_test(arm, "authors-dqn-0.98")
     return _Claim(

@@ -20,20 +20,23 @@ from xaibook.studies.vrail.taxi_arms import BLOCK
 from xaibook.subjects.taxi import rules, task
 from xaibook.subjects.taxi.widget import Attribution, PotentialMap
 
-PLACES = np.arange(len(task.NAMES)) + np.repeat(np.arange(len(rules.SHAPE)), rules.SHAPE)
+POSITIONS = np.arange(len(task.NAMES)) + np.repeat(np.arange(len(rules.SHAPE)), rules.SHAPE)
 """Where each feature stands on an axis, with a gap between groups."""
 SHORT_NAMES = ["in" if name == "in taxi" else name[-1] for name in task.NAMES]
+_GOLDEN_RATIO = 0.618
+"""Its multiples spread evenly between whole numbers."""
+_STRIP_HEIGHT = 0.56
 
 
-def label_features(axes: Any, side: str = "x", places: np.ndarray = PLACES) -> None:
+def label_features(axes: Any, side: str = "x", positions: np.ndarray = POSITIONS) -> None:
     """Name the 19 features along one side, and their groups beyond them."""
-    axis, across = getattr(axes, f"{side}axis"), side == "x"
-    axis.set_ticks(places, SHORT_NAMES, fontsize=9)
-    middles = [group.mean() for group in np.split(places, np.cumsum(rules.SHAPE)[:-1])]
+    axis = getattr(axes, f"{side}axis")
+    axis.set_ticks(positions, SHORT_NAMES, fontsize=9)
+    middles = [group.mean() for group in np.split(positions, np.cumsum(rules.SHAPE)[:-1])]
     axis.remove_overlapping_locs = False
     axis.set_ticks(middles, ["row", "column", "passenger", "dest."], minor=True, fontsize=9)
     axis.set_tick_params(which="minor", length=0, pad=16)
-    if not across:
+    if side == "y":
         for label in axis.get_ticklabels(minor=True):
             label.set(rotation=90, verticalalignment="center")
     axis.grid(False)
@@ -41,15 +44,15 @@ def label_features(axes: Any, side: str = "x", places: np.ndarray = PLACES) -> N
 
 def draw_weights(axes: Any, truth: pd.Series, arms: Mapping[str, tuple[str, str]]) -> None:
     """The true weights as bars, and a dot for each seed that converged. Arms map to looks."""
-    axes.bar(PLACES, truth, 0.85, color=GREY, alpha=0.4, label="Exact")
+    axes.bar(POSITIONS, truth, 0.85, color=GREY, alpha=0.4, label="Exact")
     shifts = np.linspace(-0.4, 0.4, len(arms) + 2)[1:-1] * 1.5
     for shift, (arm, (label, colour)) in zip(shifts, arms.items(), strict=True):
         found = weights(arm)[converged(arm)].to_numpy()
         axes.scatter(
-            np.broadcast_to(PLACES + shift, found.shape), found, 7, colour, alpha=0.4, lw=0
+            np.broadcast_to(POSITIONS + shift, found.shape), found, 7, colour, alpha=0.4, lw=0
         )
         axes.scatter([], [], 20, colour, label=label)
-    aboard = PLACES[task.NAMES.index("in taxi")]
+    aboard = POSITIONS[task.NAMES.index("in taxi")]
     axes.text(aboard + 0.7, truth["in taxi"], "In the\ntaxi", verticalalignment="top")
     axes.set(ylabel="Weight, in points of return", ylim=(-4, 8))
     label_features(axes)
@@ -86,15 +89,21 @@ def draw_strips(
     """A row of dots for each arm's runs, with a bar at their summary."""
     import seaborn as sns
 
-    runs = pd.concat({name: pd.Series(each) for name, each in rows.items()}, names=["row", "run"])
+    runs = pd.concat(
+        {name: pd.Series(values) for name, values in rows.items()}, names=["row", "run"]
+    )
     frame = runs.rename("value").reset_index()
     # Spread by the run's number: seaborn's own jitter would differ from build to build.
-    frame["y"] = pd.factorize(frame["row"])[0] + 0.56 * (frame["run"] * 0.618 % 1 - 0.5)
+    jitter = frame["run"] * _GOLDEN_RATIO % 1 - 0.5
+    row_numbers, _ = pd.factorize(frame["row"])
+    frame["y"] = row_numbers + _STRIP_HEIGHT * jitter
     look = {"palette": colours, "s": 20, "alpha": 0.7, "linewidth": 0, "legend": False}
     sns.scatterplot(frame, x="value", y="y", hue="row", ax=axes, **look)
-    places = np.arange(len(rows))
-    axes.vlines([summary(each) for each in rows.values()], places - 0.38, places + 0.38, INK)
-    axes.set_yticks(places, list(rows))
+    positions = np.arange(len(rows))
+    axes.vlines(
+        [summary(values) for values in rows.values()], positions - 0.38, positions + 0.38, INK
+    )
+    axes.set_yticks(positions, list(rows))
     axes.set(ylabel="", ylim=(len(rows) - 0.5, -0.5))
     axes.grid(False, axis="y")
 

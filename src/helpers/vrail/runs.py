@@ -32,7 +32,10 @@ _SPANS = {
     group: slice(task.NAMES.index(names[0]), task.NAMES.index(names[-1]) + 1)
     for group, names in task.GROUPS.items()
 }
-_BLOCKS = {f"{a} × {b}": (_SPANS[a], _SPANS[b]) for a, b in combinations(_SPANS, 2)}
+_BLOCKS = {
+    f"{first} × {second}": (_SPANS[first], _SPANS[second])
+    for first, second in combinations(_SPANS, 2)
+}
 
 LABELS = {
     "dqn": "DQN",
@@ -91,7 +94,8 @@ def read_arrays(arm: str, name: str) -> np.ndarray:
 def potentials(arm: str, cycles: bool = False) -> list[Potential]:
     """Each seed's last potential. With ``cycles``, the first seed's after each cycle."""
     rows = read_arrays(arm, "history")[0] if cycles else read_arrays(arm, "potential")
-    shape = (len(task.NAMES),) * (1 if ARMS[arm].form == "linear" else 2)
+    size = len(task.NAMES)
+    shape = (size,) if ARMS[arm].form == "linear" else (size, size)
     return [Potential(row[:-1].reshape(shape), row[-1]) for row in rows]
 
 
@@ -128,8 +132,8 @@ def interactions(values: np.ndarray) -> np.ndarray:
 
 def mean_potential(arm: str) -> np.ndarray:
     """Φ of each state, averaged over the seeds that converged."""
-    each = np.array([potential(task.ONE_HOT) for potential in potentials(arm)])
-    return np.asarray(each[converged(arm)].mean(0))
+    by_seed = np.array([potential(task.ONE_HOT) for potential in potentials(arm)])
+    return np.asarray(by_seed[converged(arm)].mean(0))
 
 
 def couplings(values: np.ndarray) -> pd.DataFrame:
@@ -137,14 +141,15 @@ def couplings(values: np.ndarray) -> pd.DataFrame:
 
     ``values`` is one value of each state, or several rows of them. Each gets a row.
     """
-    states, live = task.ONE_HOT[task.LIVE], np.atleast_2d(values)[:, task.LIVE].T
-    left = live - states @ np.linalg.lstsq(states, live)[0]
+    states = task.ONE_HOT[task.LIVE]
+    live = np.atleast_2d(values)[:, task.LIVE].T
+    residuals = live - states @ np.linalg.lstsq(states, live)[0]
     blocks = {
         name: (states[:, one, None] * states[:, None, other]).reshape(len(states), -1)
         for name, (one, other) in _BLOCKS.items()
     }
     terms = np.hstack(list(blocks.values()))
-    effects = np.linalg.lstsq(terms - terms.mean(0), left, 1e-6)[0]
+    effects = np.linalg.lstsq(terms - terms.mean(0), residuals, 1e-6)[0]
     ends = np.cumsum([block.shape[1] for block in blocks.values()])
     parts = zip(blocks.items(), np.split(effects, ends[:-1]), strict=True)
     return pd.DataFrame({name: (block @ part).std(0) for (name, block), part in parts})

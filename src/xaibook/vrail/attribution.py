@@ -29,17 +29,20 @@ def pair_effects(states: np.ndarray, phi: np.ndarray) -> np.ndarray:
     first, second = np.triu_indices(states.shape[1])
     pairs = products(states)[:, first * states.shape[1] + second]
     copies = (pairs == states[:, first]).all(0) | (pairs == states[:, second]).all(0)
-    telling = (np.ptp(pairs, axis=0) > 0) & ~copies
+    informative = (np.ptp(pairs, axis=0) > 0) & ~copies
     effects = np.full((states.shape[1],) * 2, np.nan)
-    if telling.any():
-        found, _ = least_squares(pairs[:, telling], phi - states @ weights - offset)
-        effects[first[telling], second[telling]] = effects[second[telling], first[telling]] = found
+    if informative.any():
+        found, _ = least_squares(pairs[:, informative], phi - states @ weights - offset)
+        rows, columns = first[informative], second[informative]
+        effects[rows, columns] = found
+        effects[columns, rows] = found
     return effects
 
 
 def across_runs(weights: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
     """From (run, feature): each mean, Student's interval for it, and how often it is largest."""
     half = stdtrit(len(weights) - 1, (1 + confidence) / 2) * weights.sem()
-    mean, first = weights.mean(), weights.eq(weights.max(axis=1), axis=0).mean()
+    mean = weights.mean()
+    first = weights.eq(weights.max(axis=1), axis=0).mean()
     columns = {"weight": mean, "low": mean - half, "high": mean + half, "first": first}
     return pd.DataFrame(columns).rename_axis("feature")

@@ -28,7 +28,8 @@ def _table_of(environment: Any) -> tuple[MDP, int | None]:
     """The environment's table and step limit, if they are all that there is to it."""
     layer = environment
     while layer is not environment.unwrapped:
-        if (name := type(layer).__name__) not in _HARMLESS_WRAPPERS:
+        name = type(layer).__name__
+        if name not in _HARMLESS_WRAPPERS:
             raise InputError(f"The compiled DQN would ignore {name}. Use compiled=False.")
         layer = layer.env
     if getattr(layer, "fickle_passenger", False):
@@ -49,7 +50,9 @@ class CompiledDQN:
         self, environment: Any, features: Features, settings: Settings, random: np.random.Generator
     ) -> None:
         mdp, limit = _table_of(environment)
-        self.settings, self.random, self.env_random = settings, random, environment.np_random
+        self.settings = settings
+        self.random = random
+        self.env_random = environment.np_random
         self.limit = min(limit or settings.step_limit, settings.step_limit)
         self.task = (
             mdp.start.cumsum(),
@@ -140,18 +143,24 @@ def _episode(
     steps, limit, batch = counts
     epsilon, discount, rate = rates
     timeout_ends, zero_at_end, pooled_bonus = switches
-    x, gradient = np.empty((batch, sizes[0]), np.float32), aligned_zeros(len(flat))
-    actions, bonuses = np.empty(batch, np.int64), np.empty(batch)
+    input_count, _, action_count = sizes
+    x = np.empty((batch, input_count), np.float32)
+    gradient = aligned_zeros(len(flat))
+    actions = np.empty(batch, np.int64)
+    bonuses = np.empty(batch)
     targets = np.empty(batch, np.float32)
 
-    state, total, length, over = _pick(starts, env_random), 0.0, 0, False
+    state = _pick(starts, env_random)
+    total, length = 0.0, 0
+    over = False
     while not over:
         if random.random() < epsilon:
-            action = int(random.random() * sizes[2])
+            action = int(random.random() * action_count)
         else:
             action = int(kernel.forward(flat, sizes, inputs[state : state + 1], room).argmax())
         outcome = _pick(outcomes[state, action], env_random)
-        total, length = total + rewards[state, action, outcome], length + 1
+        total += rewards[state, action, outcome]
+        length += 1
         ended = ends[state, action, outcome]
         over = ended or length == limit
         memory[steps % len(memory)] = state, action, outcome, int(over if timeout_ends else ended)
@@ -162,10 +171,14 @@ def _episode(
         for i in range(batch):
             drawn = int(random.random() * min(steps, len(memory)))
             s, a, o = memory[drawn, 0], memory[drawn, 1], memory[drawn, 2]
-            goes_on, after = 1 - memory[drawn, 3], following[s, a, o]
-            bonuses[i] = discount * phi[after] * (goes_on if zero_at_end else 1) - phi[s]
-            targets[i], actions[i] = rewards[s, a, o] + discount * later[after] * goes_on, a
-            for j in range(sizes[0]):
+            is_last = memory[drawn, 3] == 1
+            after = following[s, a, o]
+            next_phi = 0.0 if is_last and zero_at_end else phi[after]
+            next_value = 0.0 if is_last else later[after]
+            bonuses[i] = discount * next_phi - phi[s]
+            targets[i] = rewards[s, a, o] + discount * next_value
+            actions[i] = a
+            for j in range(input_count):
                 x[i, j] = inputs[s, j]
         if pooled_bonus:
             bonuses[:] = bonuses.mean()

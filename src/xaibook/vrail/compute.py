@@ -19,6 +19,8 @@ from xaibook.vrail.settings import Settings
 
 FIT_STATES = 10_000
 MAX_REMEMBERED = 100_000_000
+_ROLLING_CYCLES = 5
+"""The authors' quadratic fit pools the values of so many cycles."""
 Played = list[tuple[float, int]]
 """Each episode's return and length."""
 
@@ -70,8 +72,13 @@ def train(
     flat = flat_potential(settings, len(read.names))
     if frozen is not None and not settings.shaping:
         raise InputError("A frozen potential does nothing with shaping=False. Leave one out.")
-    fixed = checked_potential(frozen) if frozen is not None else None if settings.shaping else flat
-    learner = _learner(settings, compiled)(environment, read, settings, learning)
+    fixed: Shaper | None = None
+    if frozen is not None:
+        fixed = checked_potential(frozen)
+    elif not settings.shaping:
+        fixed = flat
+    make_learner = _learner(settings, compiled)
+    learner = make_learner(environment, read, settings, learning)
     return alternate(learner, read, settings, fixed, sampling)
 
 
@@ -88,10 +95,12 @@ def alternate(
     After each episode ``until`` sees every return and length so far, and can end the run there.
     """
     potential = flat_potential(settings, len(features.names))
-    early = settings.fit_on == "older" and settings.form == "linear"
-    rolling = 5 if settings.fit_on == "older" and settings.form == "quadratic" else 1
-    settling = settings.handover and fixed is None
-    samples: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=rolling)
+    reads_early = settings.fit_on == "older" and settings.form == "linear"
+    pooled_cycles = (
+        _ROLLING_CYCLES if settings.fit_on == "older" and settings.form == "quadratic" else 1
+    )
+    hands_over = settings.handover and fixed is None
+    samples: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=pooled_cycles)
     played: Played = []
     potentials = []
     for number in track(range(settings.cycles * settings.episodes), "Training"):
@@ -104,13 +113,17 @@ def alternate(
         over = until(played)
         last = over or episode == settings.episodes - 1
         # After a handover, the network needs time to learn its new values before it is copied.
-        if last or (episode % settings.refresh == 0 and not (settling and episode == 0)):
+        is_settling = hands_over and episode == 0
+        if last or (episode % settings.refresh == 0 and not is_settling):
             learner.refresh()
-        if episode == 0 if early else last:
-            states = learner.sample_states(FIT_STATES // rolling, sampling)
+        reads_values = episode == 0 if reads_early else last
+        if reads_values:
+            states = learner.sample_states(FIT_STATES // pooled_cycles, sampling)
             values = learner.q(states).max(1)
             _require_finite(values, played)
-            samples.append((states, values + shaper(states) * (settings.fit_to == "unshaped")))
+            if settings.fit_to == "unshaped":
+                values = values + shaper(states)
+            samples.append((states, values))
         if last:
             states, values = (np.concatenate(parts) for parts in zip(*samples, strict=True))
             potential = fit(potential, states, values, settings.solver)

@@ -25,9 +25,12 @@ class DQN:
     def __init__(
         self, environment: Any, features: Features, settings: Settings, random: np.random.Generator
     ) -> None:
-        self.environment, self.features = environment, features
-        self.settings, self.random = settings, random
-        inputs, hidden = len(features.names), settings.hidden
+        self.environment = environment
+        self.features = features
+        self.settings = settings
+        self.random = random
+        inputs = len(features.names)
+        hidden = settings.hidden
         self.actions = int(environment.action_space.n)
         with torch.device("meta"):  # Empty layers, so that torch's own generator is left alone.
             self.network = nn.Sequential(
@@ -44,24 +47,32 @@ class DQN:
         self.optimizer = torch.optim.Adam(
             self.network.parameters(), settings.learning_rate, fused=True
         )
-        state = ("f4", (inputs,))
-        step = [("state", *state), ("action", "i8"), ("reward", "f4"), ("following", *state)]
-        self.memory = np.zeros(settings.memory, [*step, ("ended", "?")])
+        transition = [
+            ("state", "f4", (inputs,)),
+            ("action", "i8"),
+            ("reward", "f4"),
+            ("following", "f4", (inputs,)),
+            ("ended", "?"),
+        ]
+        self.memory = np.zeros(settings.memory, transition)
         self.steps = 0
 
     def play(self, epsilon: float) -> tuple[float, int]:
-        settings, total, length = self.settings, 0.0, 0
-        state, over = self.features(self.environment.reset()[0]), False
+        settings = self.settings
+        total, length = 0.0, 0
+        over = False
+        state = self.features(self.environment.reset()[0])
         while not over:
             if self.random.random() < epsilon:
                 action = int(self.random.random() * self.actions)
             else:
                 action = int(self.q(state[None]).argmax())
-            observation, reward, ended, cut, _ = self.environment.step(action)
+            observation, reward, terminated, truncated, _ = self.environment.step(action)
             following = self.features(observation)
-            total, length = total + float(reward), length + 1
-            over = ended or cut or length == settings.step_limit
-            ended = over if settings.timeout_ends else ended
+            total += float(reward)
+            length += 1
+            over = terminated or truncated or length == settings.step_limit
+            ended = over if settings.timeout_ends else terminated
             self.memory[self.steps % settings.memory] = state, action, reward, following, ended
             self.steps += 1
             if self.steps >= settings.batch:
@@ -71,7 +82,8 @@ class DQN:
 
     def update(self, batch: np.ndarray) -> None:
         """Move each Q towards the shaped reward, plus the target network's next value."""
-        settings, goes_on = self.settings, ~batch["ended"]
+        settings = self.settings
+        goes_on = ~batch["ended"]
         states, following = batch["state"].copy(), batch["following"].copy()
         next_phi = self.potential(following)
         if settings.zero_at_end:
@@ -83,7 +95,7 @@ class DQN:
             later = self.target(torch.from_numpy(following)).amax(1).numpy()
         if settings.handover and self.target_potential:
             later = later + self.target_potential(following) - self.potential(following)
-        targets = batch["reward"] + bonus + settings.discount * later * goes_on
+        targets = batch["reward"] + bonus + settings.discount * np.where(goes_on, later, 0)
         taken = self.network(torch.from_numpy(states))[range(len(batch)), batch["action"].copy()]
         loss = nn.functional.mse_loss(taken, torch.from_numpy(targets).float())
         self.optimizer.zero_grad()

@@ -48,7 +48,8 @@ class Features:
 
     def _vector(self, observation: Any) -> np.ndarray:
         found = self._read(observation)
-        if odd := found.keys() ^ self.names:
+        odd = found.keys() ^ self.names
+        if odd:
             raise InputError(
                 f"The feature function gave {len(self.names)} features at first, and {len(found)} "
                 f"for the observation {observation!r:.80}: {min(odd)!r} is in only one of them. "

@@ -24,7 +24,8 @@ def discrete_environment(source: Any) -> Any:
             f"The actions are {space}, and VRAIL needs Discrete(n). Wrap the "
             "environment in a gymnasium.ActionWrapper that offers a few fixed actions."
         )
-    if not (start := int(space.start)):
+    start = int(space.start)
+    if start == 0:
         return environment
     return TransformAction(environment, lambda action: action + start, Discrete(space.n))
 

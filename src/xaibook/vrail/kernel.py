@@ -5,6 +5,8 @@ All the weights lie in one vector. ``sizes`` is (inputs, width, actions). The la
 units whose weights are 0: such a unit never fires, and never gets a gradient.
 """
 
+import math
+
 import numpy as np
 from numba import njit
 
@@ -28,14 +30,19 @@ def layers(flat: np.ndarray, sizes: Sizes) -> tuple[np.ndarray, ...]:
 
 def pack(parts: list[np.ndarray]) -> tuple[np.ndarray, Sizes]:
     """The weights and biases of three torch layers as one vector, and its sizes."""
-    (hidden, features), actions = parts[0].shape, len(parts[5])
-    width = -(-hidden // LANES) * LANES
+    weights1, biases1, weights2, biases2, weights3, biases3 = parts
+    hidden, features = weights1.shape
+    actions = len(biases3)
+    width = math.ceil(hidden / LANES) * LANES
     sizes = features + 1, width, actions
     flat = aligned_zeros((features + width + 2 + actions) * width + actions)
     w1, w2, b2, w3, b3 = layers(flat, sizes)
-    w1[:-1, :hidden], w1[-1, :hidden] = parts[0].T, parts[1]
-    w2[:hidden, :hidden], b2[:hidden] = parts[2].T, parts[3]
-    w3[:, :hidden], b3[:] = parts[4], parts[5]
+    w1[:-1, :hidden] = weights1.T
+    w1[-1, :hidden] = biases1
+    w2[:hidden, :hidden] = weights2.T
+    b2[:hidden] = biases2
+    w3[:, :hidden] = weights3
+    b3[:] = biases3
     return flat, sizes
 
 
@@ -88,10 +95,12 @@ def backward(
 ) -> None:
     """Fill ``gradient`` with that of the mean of (Q(x, action) − target)²."""
     _hidden(flat, sizes, x, room)
-    count, width = len(x), sizes[1]
+    count = len(x)
+    width = sizes[1]
     _, w2, _, w3, b3 = layers(flat, sizes)
     g1, g2, gb2, g3, gb3 = layers(gradient, sizes)
-    h1, h2, d1, d2 = room[0, :count], room[1, :count], room[2, :count], room[3, :count]
+    h1, h2 = room[0, :count], room[1, :count]  # The hidden layers' values,
+    d1, d2 = room[2, :count], room[3, :count]  # and the gradients before their ReLUs.
     gb2[:], g3[:], gb3[:] = 0, 0, 0
     for i in range(count):
         action = np.uintp(actions[i])
@@ -101,6 +110,7 @@ def backward(
         error = (value - targets[i]) * np.float32(2 / count)
         gb3[action] += error
         for j in range(width):
+            # Multiplying by ReLU's slope, 0 or 1, keeps the loop free of branches.
             d2[i, j] = error * w3[action, j] * np.float32(h2[i, j] > 0)
             g3[action, j] += error * h2[i, j]
             gb2[j] += d2[i, j]
@@ -127,6 +137,7 @@ def adam(
         mean = np.float32(0.9) * moments[0, i] + np.float32(0.1) * gradient[i]
         square = np.float32(0.999) * moments[1, i] + np.float32(0.001) * gradient[i] * gradient[i]
         # A dead unit's moments fade into denormal numbers, on which some CPUs are very slow.
-        mean, square = mean if abs(mean) > _TINY else _ZERO, max(square, _TINY)
+        mean = mean if abs(mean) > _TINY else _ZERO
+        square = max(square, _TINY)
         moments[0, i], moments[1, i] = mean, square
         flat[i] -= size * mean / (np.sqrt(square) * scale + np.float32(1e-8))

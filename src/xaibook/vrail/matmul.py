@@ -14,6 +14,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 32
+_FLOAT_BYTES = 4
+_CACHE_LINE = 16
+"""In float32s."""
 
 
 @intrinsic
@@ -21,12 +24,14 @@ def _tile(typing: Any, a: Any, b: Any, out: Any, rows: Any, column: Any) -> Any:
     """``out[row] = a[row] @ b`` for each of the rows, in ``LANES`` columns from the given one."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        rows, start = cgutils.unpack_tuple(builder, values[3]), values[4]
+        rows = cgutils.unpack_tuple(builder, values[3])
+        start = values[4]
         arrays = [
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args[:3], values, strict=False)
         ]
-        vector, lane = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
+        vector = ir.VectorType(ir.FloatType(), LANES)
+        lane = ir.IntType(32)
 
         def address(which: int, *index: Any) -> Any:
             kind = signature.args[which]
@@ -63,6 +68,7 @@ def multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
 @njit(cache=True)
 def aligned_zeros(size: int) -> np.ndarray:
     """A float32 vector that starts on a cache line, so that no vector load straddles two."""
-    room = np.zeros(size + 16, np.float32)
-    start = (16 - np.int64(room.ctypes.data) // 4 % 16) % 16
+    room = np.zeros(size + _CACHE_LINE, np.float32)
+    address = np.int64(room.ctypes.data) // _FLOAT_BYTES
+    start = -address % _CACHE_LINE
     return room[start : start + size]

@@ -8,6 +8,9 @@ from xaibook.vrail.features import distinct
 
 MAX_QUADRATIC_FEATURES = 32
 _RANK_TOLERANCE = 1e-6  # Features are float32, so a smaller singular value is only rounding.
+_ADAM_STEPS = 50
+_ADAM_RATE = 0.01
+"""The authors' fit. Adam's other settings are torch's defaults."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +38,11 @@ def least_squares(
 ) -> tuple[np.ndarray, float]:
     """The smallest weights among those that fit best, and the intercept. ``shares`` weigh rows."""
     shares = np.full(len(terms), 1 / len(terms)) if shares is None else shares / shares.sum()
-    centre, mean, root = shares @ terms, shares @ values, np.sqrt(shares)
-    centred = (terms - centre) * (np.ptp(terms, axis=0) > 0)
+    centre = shares @ terms
+    mean = shares @ values
+    root = np.sqrt(shares)
+    centred = terms - centre
+    centred[:, np.ptp(terms, axis=0) == 0] = 0  # Of a constant, centring leaves only rounding.
     weights = np.linalg.lstsq(centred * root[:, None], (values - mean) * root, _RANK_TOLERANCE)[0]
     return weights, float(mean - centre @ weights)
 
@@ -46,12 +52,12 @@ def _adam(
 ) -> np.ndarray:
     """Fifty full-batch steps of a fresh Adam at 0.01, so no weight moves by much more than 0.5."""
     mean, square = np.zeros((2, len(weights)))
-    for step in range(1, 51):
+    for step in range(1, _ADAM_STEPS + 1):
         gradient = 2 * (shares * (terms @ weights - values)) @ terms
         mean = 0.9 * mean + 0.1 * gradient
         square = 0.999 * square + 0.001 * gradient**2
         spread = np.sqrt(square / (1 - 0.999**step)) + 1e-8
-        weights = weights - 0.01 * mean / (1 - 0.9**step) / spread
+        weights = weights - _ADAM_RATE * mean / (1 - 0.9**step) / spread
     return weights
 
 
@@ -59,9 +65,11 @@ def fit(last: Potential, states: np.ndarray, values: np.ndarray, solver: str) ->
     """The next potential: one of the same form as ``last``, with less squared error."""
     rows, which = distinct(states)  # A repeated state counts once, with its mean value and share.
     counts = np.bincount(which)
-    means, shares = np.bincount(which, values) / counts, counts / len(states)
+    means = np.bincount(which, values) / counts
+    shares = counts / len(states)
     terms = rows.astype(float) if last.weights.ndim == 1 else products(rows.astype(float))
     if solver == "exact":
         weights, offset = least_squares(terms, means, shares)
         return Potential(weights.reshape(last.weights.shape), offset)
-    return Potential(_adam(terms, means, shares, last.weights.ravel()).reshape(last.weights.shape))
+    weights = _adam(terms, means, shares, last.weights.ravel())
+    return Potential(weights.reshape(last.weights.shape))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from xaibook.core.errors import InputError
+from xaibook.core.formatting import counted
 from xaibook.core.report import Report, Section, records
 from xaibook.vrail.attribution import across_runs, main_effects, pair_effects
 from xaibook.vrail.features import Features, distinct
@@ -18,7 +19,8 @@ from xaibook.vrail.settings import Settings
 if TYPE_CHECKING:
     from xaibook.vrail.widgets import WeightHistory
 
-_SHOWN, _RECENT = 8, 50
+_SHOWN_WEIGHTS = 8
+_RECENT_EPISODES = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,7 +50,8 @@ class Run(Report):
                 "The weights are fitted to shaped values, so they are not at their true size. "
                 "The default settings mend that."
             )
-        if fixed := [name for name, weight in self.weights.items() if np.isnan(weight)]:
+        fixed = [name for name, weight in self.weights.items() if np.isnan(weight)]
+        if fixed:
             notes.append(f"These features never varied, so have no weight: {', '.join(fixed)}.")
         return notes
 
@@ -97,7 +100,8 @@ class Run(Report):
         """Step through the cycles, and see the weights settle as the return rises."""
         from xaibook.vrail.widgets import WeightHistory
 
-        states, returns = self._states, self.episodes["return"].to_numpy()
+        states = self._states
+        returns = self.episodes["return"].to_numpy()
         return WeightHistory(
             self._features.names,
             [potential(states) for potential in self._potentials],
@@ -113,17 +117,19 @@ class Run(Report):
         return "What each feature is worth to the agent"
 
     def _findings(self) -> list[Section]:
-        last = self.episodes["return"].tail(_RECENT)
+        last = self.episodes["return"].tail(_RECENT_EPISODES)
+        episodes = counted(len(self.episodes), "episode")
+        steps = counted(self.episodes["steps"].sum(), "step")
         return [
             Section(
-                f"After {len(self.episodes):,} episodes and {self.episodes['steps'].sum():,} "
-                f"steps, the mean return of the last {len(last)} is {last.mean():.2f}. A weight "
+                f"After {episodes} and {steps}, "
+                f"the mean return of the last {len(last)} is {last.mean():.2f}. A weight "
                 "is what one unit of a feature adds to the value of a state."
             )
         ]
 
     def _details(self) -> list[Section]:
-        ranked = self.weights.dropna().sort_values(key=abs, ascending=False).head(_SHOWN)
+        ranked = self.weights.dropna().sort_values(key=abs, ascending=False).head(_SHOWN_WEIGHTS)
         rows = [[str(name), f"{weight:+.2f}"] for name, weight in ranked.items()]
         return [Section("Largest weights:", rows=[["feature", "weight"], *rows])]
 

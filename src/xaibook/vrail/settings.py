@@ -71,8 +71,10 @@ class Settings:
             value = getattr(self, name)
             if get_args(kind) and value not in get_args(kind):
                 raise unknown(f"{name} called", str(value), get_args(kind))
-            if kind in _KINDS and not isinstance(value, _KINDS[kind][0]):
-                raise InputError(f"{name} is {value!r}. Give {_KINDS[kind][1]}.")
+            if kind in _KINDS:
+                accepted, in_words = _KINDS[kind]
+                if not isinstance(value, accepted):
+                    raise InputError(f"{name} is {value!r}. Give {in_words}.")
         require_within(1, 10_000, cycles=self.cycles)
         require_within(1, 4096, hidden=self.hidden, batch=self.batch)
         require_within(self.batch, 1_000_000, memory=self.memory)

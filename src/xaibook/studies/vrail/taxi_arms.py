@@ -49,13 +49,17 @@ def run_arms(seed: int, arms: list[str], **changes: Any) -> dict[str, Run]:
     runs: dict[str, Run] = {}
     for arm in arms:
         settings = replace(ARMS[arm], **changes)
-        frozen = runs[DONORS[arm]].potential if arm in DONORS else None
+        frozen = None
+        if arm in DONORS:
+            frozen = runs[DONORS[arm]].potential
+        elif arm == "ceiling":
+            frozen = task.exact_potential
         runs[arm] = train(
             task.make(),
             task.features_with_walls if arm.endswith("walls") else task.features,
             settings,
             seed=seed,
-            frozen=task.exact_potential if arm == "ceiling" else frozen,
+            frozen=frozen,
             compiled=settings.learner == "dqn",
         )
     return runs
@@ -96,7 +100,9 @@ def outcome(run: Run) -> dict[str, float]:
 def _arrays(run: Run) -> dict[str, np.ndarray]:
     returns = run.episodes["return"].to_numpy()
     which = (run._states[:, : len(task.NAMES)] @ task.ONE_HOT.T).argmax(1)
-    history = np.array([[*each.weights.flat, each.offset] for each in run._potentials])
+    history = np.array(
+        [[*potential.weights.flat, potential.offset] for potential in run._potentials]
+    )
     return {
         "curve": returns.reshape(-1, BLOCK).mean(1),
         "visits": np.bincount(which, run._visits, len(task.PARTS)),
@@ -118,7 +124,9 @@ def compute(first_seed: int, seeds: int, cycles: int) -> Files:
                 if name != "history" or seed == first_seed:
                     arrays.setdefault(f"{arm}/{name}", []).append(values)
     packed = io.BytesIO()
-    halves: dict[str, Any] = {name: np.array(each, np.float16) for name, each in arrays.items()}
+    halves: dict[str, Any] = {
+        name: np.array(by_seed, np.float16) for name, by_seed in arrays.items()
+    }
     np.savez_compressed(packed, **halves)
     return {"runs.csv": as_csv(pd.DataFrame(rows)), "arrays.npz": packed.getvalue()}
 

@@ -70,14 +70,13 @@ PLANNED = [
 def potentials(source: Finish, seed: int) -> dict[str, np.ndarray]:
     """Φ of each state: two fits to the source's values, those values, and the exact ones."""
     states = source.learner.sample_states(FIT_STATES, np.random.default_rng(seed))
-    values, size = source.learner.q(states).max(1), len(task.NAMES)
-    linear, quadratic = (
-        fit(Potential(np.zeros(shape)), states, values, "exact")(task.ONE_HOT)
-        for shape in (size, (size, size))
-    )
+    values = source.learner.q(states).max(1)
+    size = len(task.NAMES)
+    linear = fit(Potential(np.zeros(size)), states, values, "exact")
+    quadratic = fit(Potential(np.zeros((size, size))), states, values, "exact")
     return {
-        "linear": linear,
-        "quadratic": quadratic,
+        "linear": linear(task.ONE_HOT),
+        "quadratic": quadratic(task.ONE_HOT),
         "values": q_table(source.run).max(1),
         "exact": task.exact_values(),
     }
@@ -103,7 +102,8 @@ def as_shaper(table: np.ndarray) -> Shaper:
 def run_arms(seed: int, arms: list[str], budget: int = BUDGET) -> dict[str, Finish]:
     """A source agent, and one learner of each arm."""
     source = race(replace(TUNED, shaping=False), seed, PATIENCE * budget)
-    tables, weights = potentials(source, seed), networks(source)
+    tables = potentials(source, seed)
+    weights = networks(source)
     finishes = {"source": source}
     for name in arms:
         arm = ARMS[name]
@@ -126,7 +126,8 @@ def probes(seed: int) -> dict[str, float]:
 def compute(first_seed: int, seeds: int, budget: int) -> Files:
     """Every arm with each of a block of sources, and the potentials that they handed on."""
     require_within(1, 1000, seeds=seeds)
-    rows, tables = [], []
+    rows = []
+    tables = []
     for seed in range(first_seed, first_seed + seeds):
         short = probes(seed) if seed == first_seed else {}
         finishes = run_arms(seed, list(ARMS), budget)
@@ -137,7 +138,7 @@ def compute(first_seed: int, seeds: int, budget: int) -> Files:
         tables.append(potentials(finishes["source"], seed))
     packed = io.BytesIO()
     halves: dict[str, Any] = {
-        name: np.array([each[name] for each in tables], np.float16)
+        name: np.array([handed_on[name] for handed_on in tables], np.float16)
         for name in ("linear", "quadratic", "values")
     }
     np.savez_compressed(packed, **halves)

@@ -11,12 +11,16 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from xaibook.subjects.signs.classes import GO_LIGHT, STOP_LIGHT
-from xaibook.subjects.signs.packs import SIZE, Signs
+from xaibook.subjects.signs.packs import SIZE, Signs, track_id
 
 _CANVAS = 96
 _MIDDLE = (48, 48)
-_RED, _BLUE, _YELLOW = (200, 30, 35), (25, 75, 175), (245, 190, 30)
-_WHITE, _BLACK, _GREEN = (240, 240, 235), (20, 20, 20), (40, 235, 160)
+_RED = (200, 30, 35)
+_BLUE = (25, 75, 175)
+_YELLOW = (245, 190, 30)
+_WHITE = (240, 240, 235)
+_BLACK = (20, 20, 20)
+_GREEN = (40, 235, 160)
 _FRAMES = 5
 
 Pen = ImageDraw.ImageDraw
@@ -33,7 +37,8 @@ def _ring(pen: Pen, text: str = "") -> None:
 
 
 def _triangle(pen: Pen, pointing_down: bool = False) -> None:
-    centre, turn = ((48, 38), 180) if pointing_down else ((48, 58), 0)
+    centre = (48, 38) if pointing_down else (48, 58)
+    turn = 180 if pointing_down else 0
     pen.regular_polygon((centre, 48), 3, turn, _RED)
     pen.regular_polygon((centre, 31), 3, turn, _WHITE)
 
@@ -101,9 +106,8 @@ _FACES: dict[int, list[Callable[[Pen], None]]] = {
 
 def _scene(face: Image.Image, random: np.random.Generator) -> Image.Image:
     """One physical sign: faded paint, a cluttered background and sometimes a sticker."""
-    blotches = random.normal(random.uniform(50, 190), 35, (5, 5, 1)) + random.normal(
-        0, 16, (5, 5, 3)
-    )
+    greys = random.normal(random.uniform(50, 190), 35, (5, 5, 1))
+    blotches = greys + random.normal(0, 16, (5, 5, 3))
     scene = Image.fromarray(blotches.clip(0, 255).astype(np.uint8))
     scene = scene.resize(face.size, Image.Resampling.BICUBIC)
     pen = ImageDraw.Draw(scene)
@@ -145,6 +149,7 @@ def draw_signs(training_tracks: int = 40, test_tracks: int = 16, seed: int = 0) 
             scene = _scene(faces[track % len(faces)], random)
             split = "train" if track < training_tracks else "test"
             for frame, size in enumerate(random.integers(15, 56, _FRAMES).tolist()):
-                image, name = _photograph(scene, size, random), f"{label}_{track}_{frame}"
-                rows.append((image, label, split, label * 1000 + track, name, (size, size)))
+                image = _photograph(scene, size, random)
+                name = f"{label}_{track}_{frame}"
+                rows.append((image, label, split, track_id(label, track), name, (size, size)))
     return Signs(*map(np.array, zip(*rows, strict=True)))

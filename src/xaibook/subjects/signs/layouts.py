@@ -16,7 +16,7 @@ from xaibook.core.errors import InputError
 from xaibook.core.progress import track
 from xaibook.core.table import Table, read_table
 from xaibook.subjects.signs.classes import GO_LIGHT, STOP_LIGHT
-from xaibook.subjects.signs.packs import SIZE, Signs
+from xaibook.subjects.signs.packs import SIZE, Signs, track_id
 
 MAX_FILES = 500_000
 MAX_PIXELS = 50_000_000
@@ -80,15 +80,12 @@ def _load(entries: list[_Entry]) -> Signs:
     for path, label, split, number, box in track(entries, "Reading images"):
         image = open_frame(path)
         if box:
-            box = (
-                max(box[0], 0),
-                max(box[1], 0),
-                min(box[2], image.width),
-                min(box[3], image.height),
-            )
-            if box[0] >= box[2] or box[1] >= box[3]:
+            left, top, right, bottom = box
+            left, top = max(left, 0), max(top, 0)
+            right, bottom = min(right, image.width), min(bottom, image.height)
+            if left >= right or top >= bottom:
                 raise InputError(f"A box annotated in {path} is empty or lies outside the frame.")
-            image = image.crop(box)
+            image = image.crop((left, top, right, bottom))
         pixels = np.asarray(image.resize((SIZE, SIZE), Image.Resampling.BILINEAR))
         size = np.array(image.size, dtype=np.int16)
         rows.append((pixels, np.uint8(label), split, np.int32(number), path.name, size))
@@ -111,11 +108,12 @@ def _labelled(
         if split != "train":
             yield _Entry(path, label, split)
             continue
-        if not (numbers := re.search(r"([0-9]{1,5})_[0-9]+$", path.stem)):
+        numbers = re.search(r"([0-9]{1,5})_[0-9]+$", path.stem)
+        if not numbers:
             raise error(f"{path.name} must end in TRACK_FRAME, like 00003_00012.")
         if path.parent.name.isdecimal() and int(path.parent.name) != label:
             raise error(f"ClassId is {label}, but the image is filed under {path.parent}.")
-        yield _Entry(path, label, split, label * 1000 + int(numbers[1]))
+        yield _Entry(path, label, split, track_id(label, int(numbers[1])))
 
 
 def _label_file(files: list[Path], name: str, folder: Path, hint: str = "") -> Path:
@@ -154,10 +152,12 @@ def read_gtsrb(folder: Path) -> Signs:
         for place in sorted({path.parent for path in ppms}):
             if place.name.isdecimal():
                 beside = [path for path in _named(files, r"gt-.*") if path.parent == place]
-                table, split = _label_file(beside, f"GT-{place.name}.csv", place), "train"
+                table = _label_file(beside, f"GT-{place.name}.csv", place)
+                split = "train"
             else:
                 hint = "It is in GTSRB_Final_Test_GT.zip; GT-final_test.test.csv has no labels."
-                table, split = _label_file(files, "GT-final_test.csv", folder, hint), "test"
+                table = _label_file(files, "GT-final_test.csv", folder, hint)
+                split = "test"
             entries += _labelled(table, "Filename", place, split, images)
     elif _named(files, r".*\.png|train\.csv|test\.csv"):
         for split in ("train", "test"):
@@ -177,7 +177,8 @@ def read_mit_lights(folder: Path) -> Signs:
     splits = {"training": "train", "train": "train", "test": "test"}
     entries = []
     for path in _named(_list_files(folder), _IMAGE):
-        split, colour = path.parent.parent.name.casefold(), path.parent.name.casefold()
+        split = path.parent.parent.name.casefold()
+        colour = path.parent.name.casefold()
         if split in splits:
             if colour not in _LIGHT_COLOURS:
                 raise InputError(f"{path.parent}: the folder must be named red, yellow or green.")
@@ -201,7 +202,8 @@ def _lisa_entries(table: Table, frames: dict[str, Path]) -> Iterator[_Entry]:
             continue
         if name.casefold() not in frames:
             raise table.error(row, f"there is no frame {name!r}. Unpack the clip again.")
-        if not (kind := re.fullmatch(r"(stop|warning|go)(left|forward)?", tag.casefold())):
+        kind = re.fullmatch(r"(stop|warning|go)(left|forward)?", tag.casefold())
+        if not kind:
             raise table.error(row, f"the tag {tag!r} is not a kind of stop, warning or go.")
         clip = re.search(r"([0-9]{1,5})--", name)
         number = int(clip[1]) if clip else -1

@@ -18,6 +18,12 @@ FORMAT = 1
 """The version of the pack format. A pack that states none is version 1."""
 
 _KEYS = ("images", "label", "split", "track", "filename", "orig_size")
+_TRACKS_PER_CLASS = 1000
+
+
+def track_id(label: int, number: int) -> int:
+    """One number for a track, which GTSRB counts afresh in each class."""
+    return label * _TRACKS_PER_CLASS + number
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +36,7 @@ class Signs:
     splits: np.ndarray
     """``train`` or ``test``."""
     tracks: np.ndarray
-    """Images of one physical sign share a track: class x 1000 + its number. -1 if unknown."""
+    """Images of one physical sign share a :func:`track_id`. -1 if unknown."""
     filenames: np.ndarray
     sizes: np.ndarray
     """Width and height before resizing, (N, 2)."""
@@ -61,7 +67,8 @@ class Signs:
         centres = self.images[:, 10:22, 10:22]  # A dark sign on a bright sky is not clear.
         clarity = centres.std(axis=(1, 2, 3), dtype=np.float32) * self.sizes.min(axis=1)
         order = np.lexsort((-clarity, self.labels))
-        return self[order[np.unique(self.labels[order], return_index=True)[1]]]
+        _, first_of_each_class = np.unique(self.labels[order], return_index=True)
+        return self[order[first_of_each_class]]
 
     def in_order(self) -> Self:
         """Sorted so that the same images give the same order, however they were filed."""

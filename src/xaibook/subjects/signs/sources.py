@@ -94,7 +94,8 @@ def gtsrb_notes(signs: Signs) -> tuple[str, ...]:
 
 def read(dataset: DataSet) -> Signs:
     """All the images of a data set that has been fetched."""
-    if not (files := dataset.files()):
+    files = dataset.files()
+    if not files:
         raise InputError(
             f"{dataset.name} is not in {data_folder()}. Run `xaibook data fetch {dataset.name}`, "
             "or point XAIBOOK_DATA at the folder that has it."

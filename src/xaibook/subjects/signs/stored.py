@@ -17,7 +17,8 @@ WEIGHTS = "weights.safetensors"
 
 def weights_file(name: str) -> Path:
     """Where a stored network's weights are."""
-    if name not in (names := stored_units(STUDY)):
+    names = stored_units(STUDY)
+    if name not in names:
         raise unknown("stored network", name, names)
     return stored_file(STUDY, name, WEIGHTS)
 

@@ -15,6 +15,9 @@ from xaibook.core.parameters import require_within
 from xaibook.subjects.signs.network import ARCHITECTURES, INPUT_SIZE, predict, standardise
 from xaibook.subjects.signs.packs import Signs
 
+_WARM_UP = 0.05
+"""The share of the steps over which the learning rate rises."""
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -46,13 +49,16 @@ def distort(pixels: Tensor, strength: float, generator: torch.Generator) -> Tens
     def jitter(limit: float, *shape: int) -> Tensor:
         return (2 * torch.rand(count, *shape, generator=generator) - 1) * limit * strength
 
-    angle, zoom = jitter(math.radians(12)), jitter(0.15).exp()
+    angle = jitter(math.radians(12))
+    zoom = jitter(0.15).exp()
     turn = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], dim=1)
     linear = turn.view(-1, 2, 2) * zoom.view(-1, 1, 1) + jitter(0.08, 2, 2)
     affine = torch.cat([linear, jitter(0.15, 2, 1)], dim=2)
     grid = functional.affine_grid(affine, [count, 3, INPUT_SIZE, INPUT_SIZE], align_corners=False)
 
-    lit = 255 * (pixels / 255 + 1e-4) ** jitter(0.5, 1, 1, 1).exp() * jitter(0.1, 3, 1, 1).exp()
+    gamma = jitter(0.5, 1, 1, 1).exp()
+    tint = jitter(0.1, 3, 1, 1).exp()
+    lit = 255 * (pixels / 255 + 1e-4) ** gamma * tint
     # A patch of glare or shade, and a ramp of light across the image.
     place = torch.linspace(-1, 1, pixels.shape[-1])
     across, down = place.view(1, 1, 1, -1), place.view(1, 1, -1, 1)
@@ -90,15 +96,22 @@ def train(
     batches = max(1, len(labels) // recipe.batch_size)
     steps = recipe.epochs * batches
     groups: list[dict[str, Any]] = [
-        {"params": [p for p in network.parameters() if p.ndim > 1]},
-        {"params": [p for p in network.parameters() if p.ndim == 1], "weight_decay": 0},
+        {"params": [tensor for tensor in network.parameters() if tensor.ndim > 1]},
+        {
+            "params": [tensor for tensor in network.parameters() if tensor.ndim == 1],
+            "weight_decay": 0,
+        },
     ]
     optimiser = torch.optim.AdamW(
         groups, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
     )
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (0.05 * steps), (steps - step) / (0.95 * steps))
-    )
+
+    def rate_share(step: int) -> float:
+        rising = (step + 1) / (_WARM_UP * steps)
+        falling = (steps - step) / ((1 - _WARM_UP) * steps)
+        return min(rising, falling)
+
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, rate_share)
 
     history: list[dict[str, float]] = []
     best = network

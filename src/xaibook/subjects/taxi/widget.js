@@ -1,10 +1,13 @@
 const SIDE = 5;
-const IN_TAXI = 4;
+const STANDS = 4;
+const IN_TAXI = STANDS; // The passenger's other places are the stands.
+const PLACES = STANDS + 1;
 const SCALE = 20; // The largest value in Taxi: a passenger aboard, at the destination.
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 const number = (value, sign = "") => (value < -0.05 ? "−" : sign) + Math.abs(value).toFixed(1);
-const stateOf = (cell, passenger, destination) => (cell * 5 + passenger) * 4 + destination;
+const stateOf = (cell, passenger, destination) =>
+  (cell * PLACES + passenger) * STANDS + destination;
 
 /** The constant, the four features that are on, and their interactions. They sum to the value. */
 function shares(account, state, features) {
@@ -63,7 +66,8 @@ function board(model, walls) {
 
 function render({ model, el }) {
   const data = model.get("data");
-  const [stands, runs] = [Object.keys(data.stands), Object.keys(data.runs)];
+  const stands = Object.keys(data.stands);
+  const runs = Object.keys(data.runs);
   const cycles = data.runs[runs[0]].length;
   const cells = board(model, data.walls);
   const totals = tag("div", { class: "xw-row", "aria-live": "polite" });
@@ -141,8 +145,8 @@ function render({ model, el }) {
     const features = [
       Math.floor(taxi / SIDE),
       SIDE + (taxi % SIDE),
-      10 + passenger,
-      15 + destination,
+      2 * SIDE + passenger,
+      2 * SIDE + PLACES + destination,
     ];
     totals.replaceChildren(
       readout("Potential Φ", number(account.values[state])),

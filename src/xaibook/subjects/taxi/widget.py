@@ -34,13 +34,16 @@ class PotentialMap(Widget):
 
     def __init__(self, runs: Mapping[str, list[Attribution]], exact: Attribution) -> None:
         """``runs`` holds an account for each cycle, and as many for one run as for another."""
-        firsts = range(0, len(task.PARTS), len(task.PARTS) // 25)
+        first_state_of_each_cell = range(0, rules.STATES, rules.STATES // rules.SIDE**2)
+        east = rules.MOVES.index("east")
         data = {
             "runs": {name: list(map(_listed, cycles)) for name, cycles in runs.items()},
             "exact": _listed(exact),
             "names": task.NAMES,
-            "stands": {name: 5 * row + column for name, (row, column) in rules.STANDS.items()},
-            "walls": [bool(task.blocked(state)[rules.MOVES.index("east")]) for state in firsts],
+            "stands": {
+                name: rules.SIDE * row + column for name, (row, column) in rules.STANDS.items()
+            },
+            "walls": [bool(task.blocked(state)[east]) for state in first_state_of_each_cell],
         }
         first = next(iter(runs))
         super().__init__(data=data, run=first, cycle=len(runs[first]) - 1)

@@ -29,7 +29,9 @@ function render({ model, el }) {
     bars.replaceChildren(
       ...weights[cycle].flatMap((weight, i) => {
         const width = (50 * Math.abs(weight)) / reach;
-        const style = `width:${width}%;margin-left:${weight < 0 ? 50 - width : 50}%;background:var(${weight < 0 ? "--xw-alert" : "--xw-accent"})`;
+        const left = weight < 0 ? 50 - width : 50;
+        const colour = weight < 0 ? "--xw-alert" : "--xw-accent";
+        const style = `width:${width}%;margin-left:${left}%;background:var(${colour})`;
         return [
           tag("span", {}, names[i]),
           tag("div", {}, tag("i", { style })),

@@ -9,7 +9,8 @@ import traitlets
 from xaibook.core.widget import Widget, module
 from xaibook.vrail.attribution import main_effects
 
-MAX_FEATURES, MAX_CYCLES = 30, 100
+MAX_FEATURES = 30
+MAX_CYCLES = 100
 
 
 class WeightHistory(Widget):
@@ -31,7 +32,7 @@ class WeightHistory(Widget):
         varied = np.flatnonzero(~np.isnan(weights[-1]))
         shown = varied[np.argsort(-np.abs(weights[-1, varied]), kind="stable")][:MAX_FEATURES]
         data = {
-            "names": [names[place] for place in shown],
+            "names": [names[feature] for feature in shown],
             "features": len(names),
             "cycles": (cycles + 1).tolist(),
             "weights": weights[:, shown].tolist(),
