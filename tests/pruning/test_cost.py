@@ -8,6 +8,7 @@ from sklearn.metrics import r2_score
 from torch import nn
 
 from xaibook import InputError
+from xaibook.core.formatting import percent
 from xaibook.pruning import prune, pruner
 from xaibook.pruning.agreement import Comparer
 from xaibook.pruning.classes import class_losses
@@ -30,7 +31,7 @@ def test_agreement_and_accuracy_are_those_of_the_test_inputs(classifier, inputs,
     assert result.changed["input"].tolist() == (before != after).nonzero().flatten().tolist()
     assert result.changed["after"].tolist() == ["abcd"[n] for n in after[before != after]]
     assert (result.latency > 0).all(axis=None)
-    assert f"{found.value:.1%}" in str(result)
+    assert f"for {percent(found.value, figures=2)} (95% interval" in " ".join(str(result).split())
 
 
 def test_a_rise_in_accuracy_is_called_a_gain(classifier, inputs, others):

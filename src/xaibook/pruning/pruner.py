@@ -11,6 +11,7 @@ import torch
 from torch import nn
 
 from xaibook.core.errors import InputError
+from xaibook.core.formatting import percent
 from xaibook.core.parameters import require_within
 from xaibook.core.progress import Stage
 from xaibook.core.progress import progress as progress_bar
@@ -173,7 +174,7 @@ class Pruner:
         after = tuned.held_out.agreement
         story = (
             f"Distilling for {minutes:g} min took the agreement on {after.inputs:,} held-out "
-            f"inputs from {before.value:.1%} to {after.value:.1%}"
+            f"inputs from {percent(before.value, figures=2)} to {percent(after.value, figures=2)}"
         )
         if after.value > before.value:
             return tuned, f"{story}."
@@ -213,7 +214,8 @@ class Pruner:
             if min_agreement:
                 chosen, others = self._search(min_agreement, at)
                 if not chosen.removals:
-                    notes.append(f"No cut kept {min_agreement:.1%} agreement, so nothing was cut.")
+                    goal = percent(min_agreement, figures=2)
+                    notes.append(f"No cut kept {goal} agreement, so nothing was cut.")
             else:
                 chosen = at(keep_macs or 1)
                 others = []

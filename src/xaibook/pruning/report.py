@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from torch import nn
 
+from xaibook.core.formatting import percent
 from xaibook.core.report import Report, Section, records
 from xaibook.pruning import export, folder, storage
 from xaibook.pruning.agreement import Agreement
@@ -45,8 +46,9 @@ class Accuracy:
         if self.after > self.before:
             change = "gain"
             least, most = 0 - most, 0 - least  # Not -most, which would print 0 as -0.00.
+        before, after = percent(self.before, figures=3), percent(self.after, figures=3)
         return (
-            f"Accuracy goes from {self.before:.2%} to {self.after:.2%}: a {change} of "
+            f"Accuracy goes from {before} to {after}: a {change} of "
             f"{100 * abs(self.before - self.after):.2f} points ({least:.2f} to {most:.2f})."
         )
 
@@ -148,23 +150,25 @@ class Pruned(Report):
         for row in self.latency.itertuples():
             batch = "one input" if row.Index == 1 else f"a batch of {row.Index}"
             times.append(f"{_time(row.ms_after)} ms against {_time(row.ms_before)} for {batch}")
+        share = percent(self.macs_after / self.macs_before, figures=3)
         return Section(
-            f"The pruned model has {self.macs_after / self.macs_before:.1%} of the original's "
+            f"The pruned model has {share} of the original's "
             f"multiply-accumulates (MACs): {self.macs_after:,} of {self.macs_before:,}. In torch, "
             f"on {processor}, it takes {' and '.join(times)}."
         )
 
     def _cost(self) -> Section:
         agreement = self.agreement
-        interval = f"{agreement.low:.1%} to {agreement.high:.1%}"
-        share = f"{agreement.value:.1%} (95% interval {interval})"
+        interval = f"{percent(agreement.low, figures=2)} to {percent(agreement.high, figures=2)}"
+        share = f"{percent(agreement.value, figures=2)} (95% interval {interval})"
         kind = "test" if self._on_test else "held-out"
         finding = _MEASURES[agreement.measure].format(share)
         text = f"Agreement: on {agreement.inputs:,} {kind} inputs, it {finding}."
         if self.accuracy:
             text += f" {self.accuracy}"
         elif agreement.measure == "top class":
-            text += f" It explains {self.explained_variance:.1%} of the variance in the scores."
+            explained = percent(self.explained_variance, figures=2)
+            text += f" It explains {explained} of the variance in the scores."
         return Section(text)
 
     def _losers(self) -> Section:
@@ -179,7 +183,8 @@ class Pruned(Report):
                 text += f" But a typical class has only {size:.0f} of the inputs: too few to tell."
             return Section(text)
         items = [
-            f"{row.name}: from {row.recall_before:.0%} to {row.recall_after:.0%} of {row.images:,}"
+            f"{row.name}: from {percent(row.recall_before)} "
+            f"to {percent(row.recall_after)} of {row.images:,}"
             for row in hurt.head(_LISTED).itertuples()
         ]
         what = "recall" if self.accuracy else "of the original's answers"

@@ -15,7 +15,8 @@ def shaping_bonus(phi: Values, next_phi: Values, discount: float) -> Values:
     >>> shaping_bonus(0.0, 5.0, discount=1) + shaping_bonus(5.0, 0.0, discount=1)
     0.0
     """
-    return discount * next_phi - phi
+    bonus: Values = discount * next_phi - phi
+    return bonus
 
 
 def shaped_update(
