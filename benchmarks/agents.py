@@ -7,10 +7,12 @@ It needs the RL Zoo's agents in ``$XAIBOOK_DATA/agents``. Run it on a quiet mach
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from typing import Annotated
 
 import pandas as pd
 import typer
+from _shared import Tiny, skip_if_missing
 
 from xaibook.agents.race import Race, Trial
 from xaibook.agents.search import Search
@@ -30,32 +32,35 @@ class TimedRace(Race):
         return trial
 
 
-def whole_command(agent: str) -> float:
-    """Seconds, from a cold start, with no option but the environment."""
-    words = ["explain", agent_file(agent), "--env", environment_of(agent)]
+def whole_command(agent: str, *options: str) -> float:
+    """Seconds, from a cold start."""
+    words = ["explain", agent_file(agent), "--env", environment_of(agent), *options]
     start = time.perf_counter()
     subprocess.run([sys.executable, "-m", "xaibook", *words], check=True, capture_output=True)
     return time.perf_counter() - start
 
 
-def against_leaves(agent: str) -> pd.DataFrame:
+def against_leaves(agent: str, sizes: Sequence[int], episodes: int) -> pd.DataFrame:
     """Our search passes through every smaller size, so its seconds include theirs."""
-    seeds = range(100)
+    seeds = range(episodes)
     task, played, _ = open_task(agent_file(agent), environment_of(agent), None, None, None, seeds)
     played += task.play(task.agent, seeds[len(played) :])
-    judge, rows = Judge(task, 50), {}
+    judge = Judge(task, episodes // 2)
     race = TimedRace(task, played, returns(task.at_random(seeds)).mean(), judge.rule, seed=0)
-    race.finished, search, start = {}, Search(race), time.perf_counter()
-    chosen = search.run(32)
-    for leaves in (2, 4, 8, 16, 32):
-        small = [own for own in search.trials if count_leaves(own.tree) <= leaves]
-        ours = chosen if chosen in small else max(small, key=lambda own: own.merit)
+    race.finished = {}
+    search = Search(race)
+    start = time.perf_counter()
+    chosen = search.run(max(sizes))
+    rows = {}
+    for leaves in sizes:
+        small = [trial for trial in search.trials if count_leaves(trial.tree) <= leaves]
+        ours = chosen if chosen in small else max(small, key=lambda trial: trial.merit)
         began = time.perf_counter()
         theirs = viper(task, played[:20], leaves, seed=0)
         rows[leaves] = {
             "VIPER seconds": time.perf_counter() - began,
             "VIPER score": judge(task.driver(theirs))["score"],
-            "our seconds": max(race.finished[own.tree] for own in small) - start,
+            "our seconds": max(race.finished[trial.tree] for trial in small) - start,
             "our score": judge(task.driver(ours.tree))["score"],
             "our leaves": count_leaves(ours.tree),
         }
@@ -63,11 +68,24 @@ def against_leaves(agent: str) -> pd.DataFrame:
     return table.assign(**{"time ratio": table["our seconds"] / table["VIPER seconds"]})
 
 
-def main(agents: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+def main(agents: Annotated[list[str] | None, typer.Argument()] = None, tiny: Tiny = False) -> None:
     use_one_thread()
-    for agent in agents or ["sac/Pendulum-v1", "ppo/LunarLander-v2"]:
-        print(f"{agent}: the whole command takes {whole_command(agent):.1f} s")
-        print(against_leaves(agent).to_string(float_format="{:.2f}".format), flush=True)
+    agents = agents or ["sac/Pendulum-v1", "ppo/LunarLander-v2"]
+    sizes = [2, 4, 8, 16, 32]
+    episodes = 100
+    options = []
+    if tiny:
+        agents = ["ppo/CartPole-v1"]
+        sizes = [2]
+        episodes = 10
+        options = ["--leaves", "2"]
+    with skip_if_missing():
+        for agent in agents:
+            agent_file(agent)
+    for agent in agents:
+        print(f"{agent}: the whole command takes {whole_command(agent, *options):.1f} s")
+        table = against_leaves(agent, sizes, episodes)
+        print(table.to_string(float_format="{:.2f}".format), flush=True)
 
 
 if __name__ == "__main__":

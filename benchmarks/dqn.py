@@ -1,11 +1,9 @@
 """Our DQNs beside Stable-Baselines3's on Taxi: steps for each CPU-second, in one run.
 
 All have the same 19 features, two hidden layers of 64, Adam, a batch of 64 and one update a step.
-Run it on a quiet machine, after ``pip install --no-deps stable-baselines3``:
-``python benchmarks/dqn.py``. ``docs/benchmarks.md`` has the figures.
+Run it on a quiet machine: ``python benchmarks/dqn.py``. ``docs/benchmarks.md`` has the figures.
 """
 
-import statistics
 import time
 from importlib import metadata
 
@@ -13,6 +11,7 @@ import gymnasium
 import numpy as np
 import pandas as pd
 import typer
+from _shared import Tiny
 from stable_baselines3 import DQN
 
 from xaibook.core.provenance import environment
@@ -55,18 +54,29 @@ def peer(steps: int, seed: int) -> float:
     return steps / (time.process_time() - start)
 
 
-def main(rounds: int = 3, steps: int = 4000) -> None:
+def warm_up() -> None:
+    ours(1, seed=0, compiled=True)
+    ours(1, seed=0, compiled=False)
+    peer(200, seed=0)
+
+
+def main(rounds: int = 3, steps: int = 4000, tiny: Tiny = False) -> None:
     use_one_thread()
-    ours(1, 0, compiled=True), ours(1, 0, compiled=False), peer(200, 0)  # Compile and warm up.
+    compiled_episodes = SETTINGS.episodes
+    if tiny:
+        rounds = 1
+        steps = 200
+        compiled_episodes = 1
+    warm_up()
     trials = [
         {
             "Stable-Baselines3": peer(steps, seed),
             "ours, torch": ours(max(1, steps // task.STEP_LIMIT), seed, compiled=False),
-            "ours, compiled": ours(SETTINGS.episodes, seed, compiled=True),
+            "ours, compiled": ours(compiled_episodes, seed, compiled=True),
         }
         for seed in range(rounds)
     ]
-    speeds = pd.Series({name: statistics.median(t[name] for t in trials) for name in trials[0]})
+    speeds = pd.DataFrame(trials).median()
     table = pd.DataFrame({"steps a second": speeds, "ratio": speeds / speeds["Stable-Baselines3"]})
     print(environment(), f"stable-baselines3 {metadata.version('stable-baselines3')}", sep="\n")
     print(table.round(1).to_string())

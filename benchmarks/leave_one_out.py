@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import typer
+from _shared import Tiny
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from xaibook.core.provenance import environment
@@ -27,14 +28,17 @@ def theirs(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return cross_val_predict(cart(), features, labels, cv=LeaveOneOut())
 
 
-def main(agent: str = "simple-64", frames: int = 1000) -> None:
+def main(agent: str = "simple-64", frames: int = 1000, tiny: Tiny = False) -> None:
     use_one_thread()
+    if tiny:
+        frames = 30
     extractor = ArenaFeatures(stored_policy(agent))
     recording = extractor.extract(record_trajectory(extractor.agent, frames, seed=0).states)
     rows = {}
     for variant in ("naive", "gradcam"):
         for branch, name in enumerate(ACTIONS):
-            table, labels = recording.features(branch, variant), recording.labels[:, branch]
+            table = recording.features(branch, variant)
+            labels = recording.labels[:, branch]
             ours = median_seconds({"ours": partial(leave_one_out, table, labels)}, 20)["ours"]
             start = time.perf_counter()
             refitted = theirs(table, labels)

@@ -11,34 +11,42 @@ from typing import Annotated
 
 import pandas as pd
 import typer
+from _shared import Tiny, skip_if_missing
 
 from xaibook.core.provenance import environment
 from xaibook.core.workers import use_one_thread
-from xaibook.subjects.arena.mlagents import learn
+from xaibook.subjects.arena.mlagents import config_file, learn, require_trainer
 from xaibook.subjects.arena.ppo import Trainer
 from xaibook.subjects.arena.recipe import Recipe
 
-WARM_UP = 4096
-"""Steps that neither side is timed on, so that starting up counts against neither."""
+WARM_UP_ROLLOUTS = 2
+"""Neither side is timed on these, so that starting up counts against neither."""
 
 
 def built_in(recipe: Recipe) -> float:
     trainer = Trainer(recipe)
-    while trainer.steps < WARM_UP:
+    for _ in range(WARM_UP_ROLLOUTS):
         trainer.iterate()
+    untimed = trainer.steps
     start = time.process_time()
     while not trainer.finished:
         trainer.iterate()
-    return (trainer.steps - WARM_UP) / (time.process_time() - start)
+    return (trainer.steps - untimed) / (time.process_time() - start)
+
+
+def seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def mlagents(recipe: Recipe, shared_critic: bool) -> float:
     """A long run less a short one, over the trainer, its worker and the player."""
 
     def cost(steps: int) -> tuple[int, float]:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        """The steps that it really took, and their seconds."""
+        start = seconds_of_children()
         run = learn(
-            recipe.encoder,
+            config_file(recipe.encoder),
             recipe.resolution,
             steps,
             arenas=recipe.arenas,
@@ -47,30 +55,44 @@ def mlagents(recipe: Recipe, shared_critic: bool) -> float:
             num_epoch=recipe.epochs,
             shared_critic=shared_critic,
         )
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        return int(re.findall(r"Arena-(\d+)\.onnx", run.log)[-1]), seconds
+        last_export = re.findall(r"Arena-(\d+)\.onnx", run.log)[-1]
+        return int(last_export), seconds_of_children() - start
 
-    (few, brief), (many, long) = cost(WARM_UP), cost(recipe.steps)
-    return (many - few) / (long - brief)
+    short_steps, short_seconds = cost(WARM_UP_ROLLOUTS * recipe.rollout)
+    long_steps, long_seconds = cost(recipe.steps)
+    return (long_steps - short_steps) / (long_seconds - short_seconds)
+
+
+def compare(recipe: Recipe) -> dict[str, float]:
+    ours = built_in(recipe)
+    one_network = mlagents(recipe, shared_critic=True)
+    two_networks = mlagents(recipe, shared_critic=False)
+    return {
+        "built-in": ours,
+        "mlagents, one network": one_network,
+        "ratio": ours / one_network,
+        "mlagents, its own critic": two_networks,
+        "ratio to that": ours / two_networks,
+    }
 
 
 def main(
     agents: Annotated[list[str] | None, typer.Argument(help="Such as simple-48.")] = None,
     steps: int = 16_384,
+    tiny: Tiny = False,
 ) -> None:
     use_one_thread()
-    rows = {}
+    with skip_if_missing():
+        require_trainer()
+    recipes = {}
     for agent in agents or ["simple-48", "simple-64"]:
         encoder, resolution = agent.split("-")
-        recipe = Recipe(encoder, int(resolution), steps=steps)
-        ours, shared, own = built_in(recipe), mlagents(recipe, True), mlagents(recipe, False)
-        rows[agent] = {
-            "built-in": ours,
-            "mlagents, one network": shared,
-            "ratio": ours / shared,
-            "mlagents, its own critic": own,
-            "ratio to that": ours / own,
+        recipes[agent] = Recipe(encoder, int(resolution), steps=steps)
+    if tiny:
+        recipes = {
+            "simple-20": Recipe("simple", 20, steps=256, arenas=2, horizon=16, batch_size=32)
         }
+    rows = {agent: compare(recipe) for agent, recipe in recipes.items()}
     print(environment(), pd.DataFrame(rows).T.round(1).to_string(), sep="\n")
 
 

@@ -4,15 +4,12 @@ Run it on a quiet machine: ``python benchmarks/pretrained.py``.
 ``docs/benchmarks.md`` has the figures.
 """
 
-import resource
-import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from typing import Annotated
 
 import torch
 import typer
+from _shared import Tiny, in_new_process, peak_bytes, skip_if_missing
 
 from xaibook.core.provenance import environment
 from xaibook.core.workers import use_one_thread
@@ -34,12 +31,9 @@ def measure(name: str, images: int) -> str:
     one_pass = time.perf_counter() - start
     result = prune(source.model, inputs, keep_macs=0.7)
     taken = time.perf_counter() - start - one_pass
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
     return (
         f"{name}, {len(inputs)} images: a pass takes {one_pass:.1f} s and pruning {taken:.0f} s, "
-        f"or {taken / one_pass:.1f} passes. Peak memory {peak / 1e9:.2f} GB. "
+        f"or {taken / one_pass:.1f} passes. Peak memory {peak_bytes() / 1e9:.2f} GB. "
         f"Held-out agreement {result.agreement.value:.1%}."
     )
 
@@ -47,11 +41,19 @@ def measure(name: str, images: int) -> str:
 def main(
     models: Annotated[list[str] | None, typer.Argument(show_default="two ResNets")] = None,
     images: int = 512,
+    tiny: Tiny = False,
 ) -> None:
     """Prune each model in a process of its own, so that each has its own peak of memory."""
-    for name in models or [RESNET, "microsoft/resnet-50"]:
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            typer.echo(process.submit(measure, name, images).result())
+    names = models or [RESNET, "microsoft/resnet-50"]
+    if tiny:
+        names = names[:1]
+        images = 16
+    with skip_if_missing():
+        sample_folder()
+        for name in names:
+            Pretrained(name)
+    for name in names:
+        typer.echo(in_new_process(measure, name, images))
     typer.echo(environment())
 
 

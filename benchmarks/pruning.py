@@ -8,6 +8,7 @@ from typing import Annotated
 import pandas as pd
 import torch
 import typer
+from _shared import Tiny, skip_if_missing
 
 from xaibook.core.provenance import environment
 from xaibook.core.workers import use_one_thread
@@ -22,24 +23,33 @@ from xaibook.subjects.signs.network import prepare
 from xaibook.subjects.signs.splits import load_data
 
 
-def compare(network: str, keep_macs: float, rounds: int) -> pd.DataFrame:
+def compare(network: str, keep_macs: float, rounds: int, tiny: bool) -> pd.DataFrame:
     """Each method's MACs and speed on 64 images, as against the unpruned network's."""
-    data = load_data(stored.source_of(network))
+    with skip_if_missing():
+        data = load_data(stored.source_of(network))
     model = stored.load_network(network)
-    calibration = calibration_signs(
-        model, data.training, STUDY.settings["images"], STUDY.settings["seed"]
-    )
-    inputs, labels = prepare(calibration.images), torch.tensor(calibration.labels).long()
+    training = data.training
+    signs = data.test[data.test.labels < STOP_LIGHT]
+    images = STUDY.settings["images"]
+    distillations = {"xaibook": None, "repair only": 0}
+    if tiny:
+        training = training[::100]
+        signs = signs[::100]
+        images = 64
+        del distillations["xaibook"]
+    calibration = calibration_signs(model, training, images, STUDY.settings["seed"])
+    inputs = prepare(calibration.images)
+    labels = torch.tensor(calibration.labels).long()
     peers = peer_prune(
         model, inputs, labels, int(keep_macs * count_macs(model, inputs)), "magnitude"
     )
-    pruner, models = Pruner(model, inputs), {"original": model}
-    for name, distill in (("xaibook", None), ("repair only", 0)):
+    pruner = Pruner(model, inputs)
+    models = {"original": model}
+    for name, distill in distillations.items():
         models[name] = pruner.prune(keep_macs=keep_macs, distill=distill).model
     models["Torch-Pruning"] = peers["uniform"]
     batch = inputs[:64].contiguous()
     macs = pd.Series({name: count_macs(model, batch) for name, model in models.items()})
-    signs = data.test[data.test.labels < STOP_LIGHT]
     right = pd.Series({name: accuracy(model, signs) for name, model in models.items()})
     table = {
         "MACs kept (%)": 100 * macs / macs["original"],
@@ -63,11 +73,16 @@ def main(
     ] = None,
     keep_macs: float = 0.4,
     rounds: int = 40,
+    tiny: Tiny = False,
 ) -> None:
     """Prune stored sign classifiers with each method, then time the results."""
     use_one_thread()
-    for network in networks or ["prystine-0", "prystine-1", "prystine-2", "residual-0"]:
-        table = compare(network, keep_macs, rounds).to_string(float_format="{:.2f}".format)
+    networks = networks or ["prystine-0", "prystine-1", "prystine-2", "residual-0"]
+    if tiny:
+        networks = networks[:1]
+        rounds = 1
+    for network in networks:
+        table = compare(network, keep_macs, rounds, tiny).to_string(float_format="{:.2f}".format)
         typer.echo(f"{network}\n{table}\n")
     typer.echo(environment())
 

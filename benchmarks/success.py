@@ -14,11 +14,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typer
+from _shared import Tiny
 
 from xaibook.core.provenance import environment
 from xaibook.core.timing import median_seconds
 from xaibook.core.workers import use_one_thread
-from xaibook.subjects.escape_room import Agent, train
+from xaibook.subjects.escape_room import Agent, Recipe, train
 from xaibook.subjects.escape_room.learning import Learner
 from xaibook.success import estimate
 
@@ -33,13 +34,18 @@ REPLAYED = 20_000
 
 def numpy_updates(agent: Agent) -> None:
     """The network's arithmetic alone, on moves already made. It leaves out playing them."""
-    _, first, first_bias, second, second_bias = Learner.fresh(100, 256, np.random.default_rng(0))
-    log, mdp = agent.memory[:REPLAYED], agent.room.tasks[0].mdp
+    recipe = agent.recipe
+    learner = Learner.fresh(len(agent.room.cells), recipe.hidden, np.random.default_rng(0))
+    _, first, first_bias, second, second_bias = learner
+    log = agent.memory[:REPLAYED]
+    mdp = agent.room.tasks[0].mdp
     for state, action in zip(log["state"], log["action"].cat.codes, strict=True):
         hidden = np.maximum(first[state] + first_bias, 0)
         later = np.maximum(first[mdp.following[state, action, 0]] + first_bias, 0)
-        target = mdp.reward[state, action, 0] + 0.9 * (second @ later + second_bias).max()
-        step = 1e-5 / 2 * (target - (second @ hidden + second_bias)[action])
+        target = (
+            mdp.reward[state, action, 0] + recipe.discount * (second @ later + second_bias).max()
+        )
+        step = recipe.rate / 2 * (target - (second @ hidden + second_bias)[action])
         back = step * second[action] * (hidden > 0)
         first[state] += back
         first_bias += back
@@ -56,16 +62,20 @@ def run(*arguments: object) -> str:
     return subprocess.check_output([sys.executable, *map(str, arguments)], text=True)
 
 
-def main(rows: int = 1_000_000, rounds: int = 3) -> None:
-    use_one_thread()
-    agent = train()
-    seconds = median_seconds({"ours": train, "numpy": partial(numpy_updates, agent)}, rounds)
-    ours, plain = len(agent.memory) / seconds["ours"], REPLAYED / seconds["numpy"]
-    print(environment())
-    print(f"Three tasks, {len(agent.memory):,} steps: {seconds['ours']:.2f} s")
+def time_training(agent: Agent, rounds: int) -> None:
+    calls = {"ours": partial(train, recipe=agent.recipe), "numpy": partial(numpy_updates, agent)}
+    seconds = median_seconds(calls, rounds)
+    steps = len(agent.memory)
+    ours = steps / seconds["ours"]
+    plain = min(steps, REPLAYED) / seconds["numpy"]
+    print(f"Three tasks, {steps:,} steps: {seconds['ours']:.2f} s")
     print(f"Steps a second: ours {ours:,.0f}, numpy {plain:,.0f}, ratio {ours / plain:.1f}")
 
-    log = agent.play(rows // 25, 0.7).drop(columns="steps_left").sample(rows, random_state=0)
+
+def time_counting(agent: Agent, rows: int, rounds: int) -> None:
+    episodes = rows // 25  # Of each task. Together they take more steps than that.
+    log = agent.play(episodes, agent.recipe.epsilon).drop(columns="steps_left")
+    log = log.sample(rows, random_state=0)
     with tempfile.TemporaryDirectory() as folder:
         csv, parquet = Path(folder, "log.csv"), Path(folder, "log.parquet")
         log.sort_index().to_csv(csv, index=False)
@@ -81,10 +91,23 @@ def main(rows: int = 1_000_000, rounds: int = 3) -> None:
         theirs = json.loads(calls["a pandas script on log.csv"]())
         for key in ("visits", "probability"):
             np.testing.assert_allclose(
-                *(sorted(p[key] for p in own) for own in (found, theirs)), atol=1e-9
+                sorted(pair[key] for pair in found), sorted(pair[key] for pair in theirs), atol=1e-9
             )
         for name, taken in median_seconds(calls, rounds).items():
             print(f"{rows:,} rows, {name}: {taken:.2f} s")
+
+
+def main(rows: int = 1_000_000, rounds: int = 3, tiny: Tiny = False) -> None:
+    use_one_thread()
+    recipe = Recipe()
+    if tiny:
+        recipe = Recipe(episodes=(300, 30, 30))
+        rows = 1000
+        rounds = 1
+    agent = train(recipe=recipe)
+    print(environment())
+    time_training(agent, rounds)
+    time_counting(agent, rows, rounds)
 
 
 if __name__ == "__main__":

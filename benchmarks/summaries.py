@@ -2,34 +2,34 @@
 
 import contextlib
 import io
-import multiprocessing
-import resource
 from functools import reduce
 from itertools import pairwise
 
+import numpy as np
+import pandas as pd
+import typer
+from _shared import Tiny, in_new_process, peak_bytes, require_peers
+
+from xaibook.core.timing import median_seconds
 from xaibook.core.workers import use_one_thread
+from xaibook.summaries import Vocabulary, protoforms
+from xaibook.summaries.fuzzy.lattice import all_cells
+from xaibook.summaries.fuzzy.measures import QUANTIFIERS
+from xaibook.summaries.fuzzy.membership import Numeric
 
-use_one_thread()
-
-import numpy as np  # noqa: E402
-import pandas as pd  # noqa: E402
-
-from xaibook.core.timing import median_seconds  # noqa: E402
-from xaibook.summaries import Vocabulary, protoforms  # noqa: E402
-from xaibook.summaries.fuzzy.lattice import all_cells  # noqa: E402
-from xaibook.summaries.fuzzy.measures import QUANTIFIERS  # noqa: E402
-from xaibook.summaries.fuzzy.membership import Numeric  # noqa: E402
+PAPERS = [4, 3, 6, 3, 6]
+WIDE = [3] * 10
+"""The number of words for each column: as in the paper, and in a wider table."""
 
 
 def even_words(name: str, count: int) -> Numeric:
     """Trapezoids that share the range from 0 to 1, and blend over a third of each."""
     edges = [-1, *(np.arange(1, count) / count), 2]
     blur = 1 / count / 6
-    corners = pairwise(edges)
-    return Numeric(
-        name,
-        {f"w{n}": (a - blur, a + blur, b - blur, b + blur) for n, (a, b) in enumerate(corners)},
-    )
+    words = {}
+    for number, (low, high) in enumerate(pairwise(edges)):
+        words[f"w{number}"] = low - blur, low + blur, high - blur, high + blur
+    return Numeric(name, words)
 
 
 def make(rows: int, sizes: list[int]) -> tuple[pd.DataFrame, Vocabulary]:
@@ -44,7 +44,8 @@ def with_fuzzylinguistics(table: pd.DataFrame, vocabulary: Vocabulary) -> None:
     """Only its steps that score the statements: none of its sorting, formatter or files."""
     from fuzzylinguistics import FuzzyLinguisticSummaries
 
-    peer, names = FuzzyLinguisticSummaries(), list(vocabulary.columns)
+    peer = FuzzyLinguisticSummaries()
+    names = list(vocabulary.columns)
     inputs, outputs = table[names].to_numpy(), table[["score"]].to_numpy()
     peer.add_data_category(
         "rows", True, inputs, names, [None] * len(names), outputs, ["score"], [None], "m"
@@ -53,8 +54,9 @@ def with_fuzzylinguistics(table: pd.DataFrame, vocabulary: Vocabulary) -> None:
         (peer.add_summarizer, vocabulary.columns),
         (peer.add_qualifier, vocabulary.score),
     ]:
-        for name, own in part.items():
-            add(name, name, list(own.words), np.array([*own.words.values()]), [1] * len(own.words))
+        for name, variable in part.items():
+            words = variable.words
+            add(name, name, list(words), np.array([*words.values()]), [1] * len(words))
     peer.add_quantifiers(list(QUANTIFIERS), np.array([*QUANTIFIERS.values()]), [1, 1, 1])
     peer.compute_n_attributes()
     peer.generate_statement_combinations()
@@ -62,13 +64,22 @@ def with_fuzzylinguistics(table: pd.DataFrame, vocabulary: Vocabulary) -> None:
     peer.evaluate_truth_and_focus_values(["m"])
 
 
+def memberships(table: pd.DataFrame, vocabulary: Vocabulary) -> np.ndarray:
+    """As (word, row), with one column's words after another's."""
+    variables = vocabulary.columns.items()
+    return np.concatenate([variable.memberships(table[name]) for name, variable in variables])
+
+
+def summarizers(vocabulary: Vocabulary, depth: int) -> np.ndarray:
+    """A row for each, of its words' numbers and −1 for none. The empty one is left out."""
+    return all_cells([len(variable.words) for variable in vocabulary.columns.values()], depth)[1:]
+
+
 def with_plain_numpy(table: pd.DataFrame, vocabulary: Vocabulary, depth: int) -> None:
     """Eq. 1 and 2 as written, for each summarizer and qualifier. The quantifiers come free."""
-    words = np.concatenate(
-        [own.memberships(table[c]) for c, own in vocabulary.columns.items()], dtype=float
-    )
+    words = memberships(table, vocabulary).astype(float)
     outcomes = vocabulary.score["score"].memberships(table["score"]).astype(float)
-    for cell in all_cells([len(own.words) for own in vocabulary.columns.values()], depth)[1:]:
+    for cell in summarizers(vocabulary, depth):
         degrees = reduce(np.minimum, (words[word] for word in cell[cell >= 0]))
         degrees.sum()
         for outcome in outcomes:
@@ -77,10 +88,10 @@ def with_plain_numpy(table: pd.DataFrame, vocabulary: Vocabulary, depth: int) ->
 
 def with_tuned_numpy(table: pd.DataFrame, vocabulary: Vocabulary, depth: int) -> None:
     """The same loop, in single precision and into buffers."""
-    words = np.concatenate([own.memberships(table[c]) for c, own in vocabulary.columns.items()])
+    words = memberships(table, vocabulary)
     outcomes = vocabulary.score["score"].memberships(table["score"])
     degrees, both = np.empty((2, len(table)), np.float32)
-    for cell in all_cells([len(own.words) for own in vocabulary.columns.values()], depth)[1:]:
+    for cell in summarizers(vocabulary, depth):
         first, *others = cell[cell >= 0]
         so_far = words[first]
         for word in others:
@@ -96,16 +107,19 @@ def with_pysubgroup(table: pd.DataFrame, depth: int) -> None:
 
     data = table.assign(score=table["score"] < 1 / 3)
     selectors = pysubgroup.create_selectors(data, nbins=3, ignore=["score"])
-    target, quality = pysubgroup.BinaryTarget("score", True), pysubgroup.StandardQF(0.5)
-    task = pysubgroup.SubgroupDiscoveryTask(data, target, selectors, quality, 10, depth)
+    target = pysubgroup.BinaryTarget("score", True)
+    quality = pysubgroup.StandardQF(0.5)
+    task = pysubgroup.SubgroupDiscoveryTask(
+        data, target, selectors, quality, result_set_size=10, depth=depth
+    )
     pysubgroup.DFS(pysubgroup.BitSetRepresentation).execute(task)
 
 
-def peak_mebibytes() -> float:
+def peak_mebibytes(rows: int) -> float:
     """Of a whole process that makes the large table and scores it."""
-    table, vocabulary = make(10**6, [3] * 10)
+    table, vocabulary = make(rows, WIDE)
     protoforms(table, "score", vocabulary, depth=3)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return peak_bytes() / 2**20
 
 
 def compare(rows: int, sizes: list[int], depth: int, rounds: int) -> None:
@@ -125,9 +139,18 @@ def compare(rows: int, sizes: list[int], depth: int, rounds: int) -> None:
         print(f"  {name:18}{taken:8.3f} s{taken / seconds['xaibook']:8.1f}×")
 
 
+def main(tiny: Tiny = False) -> None:
+    use_one_thread()
+    require_peers("pysubgroup", "fuzzylinguistics")
+    rows = 1000 if tiny else 1_000_000
+    print(f"{rows:,} rows, in a process of their own")
+    print(f"  peak memory: {in_new_process(peak_mebibytes, rows):,.0f} MiB")
+    if tiny:
+        compare(rows, PAPERS[:2], depth=2, rounds=1)
+    else:
+        compare(23_760, PAPERS, depth=5, rounds=5)
+        compare(rows, WIDE, depth=3, rounds=3)
+
+
 if __name__ == "__main__":
-    print("A million rows, in a process of their own")
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        print(f"  peak memory: {pool.apply(peak_mebibytes):,.0f} MiB")
-    compare(23_760, [4, 3, 6, 3, 6], depth=5, rounds=5)
-    compare(10**6, [3] * 10, depth=3, rounds=3)
+    typer.run(main)

@@ -1,6 +1,6 @@
 """The wall time and peak memory of ``xaibook trees``, from a cold start, as recordings grow.
 
-Run it on a quiet Linux machine: ``python benchmarks/trees.py``. ``docs/benchmarks.md`` has the
+Run it on a quiet machine: ``python benchmarks/trees.py``. ``docs/benchmarks.md`` has the
 figures.
 """
 
@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import typer
+from _shared import Tiny, peak_bytes
 
 
 def xaibook(*arguments: object) -> tuple[float, float]:
@@ -21,12 +22,13 @@ def xaibook(*arguments: object) -> tuple[float, float]:
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, peak_bytes(usage) / 2**20
 
 
-def main(agent: str = "simple-64") -> None:
+def main(agent: str = "simple-64", tiny: Tiny = False) -> None:
+    sizes = [200] if tiny else [1000, 10_000]
     with TemporaryDirectory() as scratch:
-        for frames in (1000, 10_000):
+        for frames in sizes:
             folder = Path(scratch, str(frames))
             xaibook("record", agent, folder, "--frames", frames)
             for method in ("naive", "gradcam"):

@@ -1,17 +1,15 @@
 """A whole ``summarize`` beside pysubgroup, and how its time grows with the table."""
 
-import multiprocessing
-import resource
+from functools import partial
 
+import numpy as np
+import pandas as pd
+import typer
+from _shared import Tiny, in_new_process, peak_bytes, require_peers
+
+from xaibook.core.timing import median_seconds
 from xaibook.core.workers import use_one_thread
-
-use_one_thread()
-
-import numpy as np  # noqa: E402
-import pandas as pd  # noqa: E402
-
-from xaibook.core.timing import median_seconds  # noqa: E402
-from xaibook.summaries import summarize  # noqa: E402
+from xaibook.summaries import summarize
 
 
 def make(rows: int, columns: int = 10, labels: int = 0) -> pd.DataFrame:
@@ -33,37 +31,57 @@ def with_pysubgroup(table: pd.DataFrame) -> None:
     import pysubgroup
 
     selectors = pysubgroup.create_selectors(table, nbins=3, ignore=["correct"])
-    target, quality = pysubgroup.BinaryTarget("correct", False), pysubgroup.StandardQF(0.5)
-    task = pysubgroup.SubgroupDiscoveryTask(table, target, selectors, quality, 10, 3)
+    target = pysubgroup.BinaryTarget("correct", False)
+    quality = pysubgroup.StandardQF(0.5)
+    task = pysubgroup.SubgroupDiscoveryTask(
+        table, target, selectors, quality, result_set_size=10, depth=3
+    )
     pysubgroup.DFS(pysubgroup.BitSetRepresentation).execute(task)
 
 
-def peak_mebibytes() -> float:
+def peak_mebibytes(rows: int) -> float:
     """Of a whole process that makes the large table and summarises it."""
-    with_xaibook(make(10**6))
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    with_xaibook(make(rows))
+    return peak_bytes() / 2**20
 
 
-def beside_pysubgroup() -> None:
-    table = make(10**6)
+def beside_pysubgroup(rows: int, rounds: int) -> None:
+    table = make(rows)
     calls = {"xaibook": lambda: with_xaibook(table), "pysubgroup": lambda: with_pysubgroup(table)}
-    seconds = median_seconds(calls, 3)
+    seconds = median_seconds(calls, rounds)
     for name, taken in seconds.items():
         print(f"  {name:12}{taken:8.2f} s{taken / seconds['xaibook']:8.1f}×")
 
 
-def growth() -> None:
-    shapes = [(10**5, 10, 0), (10**6, 10, 0), (10**5, 100, 0), (10**5, 10, 100), (10**5, 10, 1000)]
-    tables = {"{:,} rows, {} columns, {:,} labels".format(*own): make(*own) for own in shapes}
-    calls = {name: (lambda table=table: with_xaibook(table)) for name, table in tables.items()}
-    for name, taken in median_seconds(calls, 3).items():
+def growth(rows: int, rounds: int) -> None:
+    """From a table of so many rows and ten columns."""
+    many_labels = rows // 100
+    shapes = [
+        (rows, 10, 0),
+        (10 * rows, 10, 0),
+        (rows, 100, 0),
+        (rows, 10, many_labels // 10),
+        (rows, 10, many_labels),
+    ]
+    calls = {}
+    for shape in shapes:
+        name = "{:,} rows, {} columns, {:,} labels".format(*shape)
+        calls[name] = partial(with_xaibook, make(*shape))
+    for name, taken in median_seconds(calls, rounds).items():
         print(f"  {name:42}{taken:8.2f} s")
 
 
-if __name__ == "__main__":
-    print("1,000,000 rows × 10 columns")
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        print(f"  peak memory: {pool.apply(peak_mebibytes):,.0f} MiB")
-    beside_pysubgroup()
+def main(tiny: Tiny = False) -> None:
+    use_one_thread()
+    require_peers("pysubgroup")
+    rows = 30_000 if tiny else 1_000_000
+    rounds = 1 if tiny else 3
+    print(f"{rows:,} rows × 10 columns")
+    print(f"  peak memory: {in_new_process(peak_mebibytes, rows):,.0f} MiB")
+    beside_pysubgroup(rows, rounds)
     print("Ten times the rows, the columns or the labels")
-    growth()
+    growth(rows // 10, rounds)
+
+
+if __name__ == "__main__":
+    typer.run(main)

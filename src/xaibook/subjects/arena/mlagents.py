@@ -38,6 +38,12 @@ def config_file(encoder: str) -> Path:
     return files[encoder]
 
 
+def require_trainer() -> None:
+    """Refuse to go on unless ML-Agents' own environment is there."""
+    if not (project_folder() / ".mlagents" / "bin" / "mlagents-learn").exists():
+        raise InputError("ML-Agents is not set up. In a clone of xaibook, run: make mlagents")
+
+
 def learn(
     settings: Path,
     resolution: int,
@@ -50,8 +56,7 @@ def learn(
     """Train with ``environments/learn``, on a file of ``settings`` with these changes."""
     scripts = project_folder() / "environments"
     config = yaml.safe_load(settings.read_bytes())
-    if not (project_folder() / ".mlagents" / "bin" / "mlagents-learn").exists():
-        raise InputError("ML-Agents is not set up. In a clone of xaibook, run: make mlagents")
+    require_trainer()
     config["behaviors"]["Arena"]["max_steps"] = steps
     config["behaviors"]["Arena"]["hyperparameters"] |= hyperparameters
     flags = {"count": arenas, "resolution": resolution, "reward": reward}
