@@ -79,6 +79,37 @@ def an_agent_in_the_arena():
     return [trajectory.actions, trajectory.states["x"], trajectory.outcomes]
 
 
+def taxi_with_shaping():
+    from xaibook.core.mdp import value_iteration
+    from xaibook.subjects.taxi.rules import table
+    from xaibook.vrail.shaping import shaping_bonus
+
+    taxi = table()
+    values = value_iteration(taxi, discount=0.9).max(axis=1)
+    return [values, shaping_bonus(values[:, None, None], values[taxi.following], discount=0.9)]
+
+
+def repairs_of_a_last_layer():
+    from xaibook.pruning.head import REPAIRS, Head
+
+    random = np.random.default_rng(0)
+    features = random.random((50, 8))
+    head = Head.calibrated(random.normal(size=(8, 3)), random.normal(size=3), features)
+    return [head.logits(features, [1, 5], repair) for repair in REPAIRS]
+
+
+def fuzzy_measures():
+    from xaibook.summaries.fuzzy.measures import ratio, truth, value
+    from xaibook.summaries.fuzzy.membership import Numeric
+
+    words = Numeric("share", {"low": (0, 0, 0.3, 0.6), "high": (0.3, 0.6, 1, 1)})
+    settings, scores = np.random.default_rng(0).random((2, 200))
+    summarizers = words.memberships([*settings, np.nan])
+    low_score = words.memberships([*scores, 0])[0]
+    truths = truth(ratio(np.minimum(summarizers, low_score).sum(1), summarizers.sum(1)))
+    return [summarizers, truths, value(1, truths, summarizers.mean(1), simplicity=0.5)]
+
+
 CASES = [
     escape_room_with_a_table,
     escape_room_with_a_network,
@@ -86,6 +117,9 @@ CASES = [
     intervals_for_rates,
     arena,
     an_agent_in_the_arena,
+    taxi_with_shaping,
+    repairs_of_a_last_layer,
+    fuzzy_measures,
 ]
 
 
