@@ -17,10 +17,10 @@ from _shared import Tiny, skip_if_missing
 from xaibook.agents.race import Race, Trial
 from xaibook.agents.search import Search
 from xaibook.agents.task import open_task, returns
-from xaibook.agents.tree import Tree, count_leaves
+from xaibook.core.tree import Tree, count_leaves
 from xaibook.core.workers import use_one_thread
 from xaibook.studies.trees.baselines import viper
-from xaibook.studies.trees.zoo import Judge, agent_file, environment_of
+from xaibook.studies.trees.zoo import Scorer, agent_file, environment_of
 
 
 class TimedRace(Race):
@@ -45,8 +45,8 @@ def against_leaves(agent: str, sizes: Sequence[int], episodes: int) -> pd.DataFr
     seeds = range(episodes)
     task, played, _ = open_task(agent_file(agent), environment_of(agent), None, None, None, seeds)
     played += task.play(task.agent, seeds[len(played) :])
-    judge = Judge(task, episodes // 2)
-    race = TimedRace(task, played, returns(task.at_random(seeds)).mean(), judge.rule, seed=0)
+    scorer = Scorer(task, episodes // 2)
+    race = TimedRace(task, played, returns(task.at_random(seeds)).mean(), scorer.rule, seed=0)
     race.finished = {}
     search = Search(race)
     start = time.perf_counter()
@@ -54,14 +54,14 @@ def against_leaves(agent: str, sizes: Sequence[int], episodes: int) -> pd.DataFr
     rows = {}
     for leaves in sizes:
         small = [trial for trial in search.trials if count_leaves(trial.tree) <= leaves]
-        ours = chosen if chosen in small else max(small, key=lambda trial: trial.merit)
+        ours = chosen if chosen in small else max(small, key=lambda trial: trial.lower_bound)
         began = time.perf_counter()
         theirs = viper(task, played[:20], leaves, seed=0)
         rows[leaves] = {
             "VIPER seconds": time.perf_counter() - began,
-            "VIPER score": judge(task.driver(theirs))["score"],
+            "VIPER score": scorer(task.driver(theirs))["score"],
             "our seconds": max(race.finished[trial.tree] for trial in small) - start,
-            "our score": judge(task.driver(ours.tree))["score"],
+            "our score": scorer(task.driver(ours.tree))["score"],
             "our leaves": count_leaves(ours.tree),
         }
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("most leaves")

@@ -15,13 +15,13 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from xaibook.core.provenance import environment
 from xaibook.core.timing import median_seconds
+from xaibook.core.tree.cart import cart
 from xaibook.core.workers import use_one_thread
 from xaibook.studies.trees.features import ArenaFeatures
 from xaibook.studies.trees.policies import stored_policy
 from xaibook.subjects.arena.play import record_trajectory
 from xaibook.subjects.arena.scene import ACTIONS
 from xaibook.trees.leave_one_out import leave_one_out
-from xaibook.trees.tree import cart
 
 
 def theirs(features: np.ndarray, labels: np.ndarray) -> np.ndarray:

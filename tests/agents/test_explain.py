@@ -3,6 +3,7 @@
 import ast
 import copy
 import json
+import os
 import subprocess
 import sys
 
@@ -19,10 +20,12 @@ from xaibook.agents.actions import Actions
 from xaibook.agents.growing import Grower
 from xaibook.agents.intake import load_agent
 from xaibook.agents.program import write_program
-from xaibook.agents.tree import decide, paths, predict, reach
+from xaibook.agents.widgets import RuleExplorer
+from xaibook.agents.wording import Wording
 from xaibook.core.features import Features
 from xaibook.core.mdp import MDP, value_iteration
 from xaibook.core.rollouts import play
+from xaibook.core.tree import Leaf, Split, Sum, decide, paths, predict, reach
 
 
 def sign(seen):
@@ -88,7 +91,7 @@ def test_the_starts_that_fail_are_found_and_the_worst_replay(dial):
     [bad] = found["regions"][0]["conditions"]
     assert (bad["feature"], bad["above"]) == ("x[1]", pytest.approx(0.6, abs=0.04))
     assert found["regions"][0]["high"] < 0.3 < 0.9 < found["regions"][1]["low"]
-    assert all(task.reset(seed=own["seed"])[0][1] > 0.6 for own in found["worst"])
+    assert all(task.reset(seed=episode["seed"])[0][1] > 0.6 for episode in found["worst"])
     assert explain(flawed, task, episodes=20, leaves=1, success=-1).success["probability"] == 1
 
 
@@ -215,6 +218,31 @@ def test_drawing_the_replay_is_silent_and_leaves_sigterm_alone():
     assert (run.returncode, run.stderr) == (-15, b"")
 
 
+def test_drawing_the_replay_leaves_the_environment_and_the_process_as_they_were(monkeypatch):
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    monkeypatch.delenv("SDL_VIDEODRIVER", raising=False)
+    task = gymnasium.make("CartPole-v1")
+    found = explain(lambda seen: 1, task, episodes=10)
+    assert found.widget().data["replay"]["agent"]["pictures"]
+    assert task.unwrapped.render_mode is None
+    assert "SDL_VIDEODRIVER" not in os.environ
+    assert os.environ["SDL_AUDIODRIVER"] == "dummy"
+
+
+def test_a_large_tree_folds_its_rare_subtrees(pole, page, show):
+    tree = Leaf((Sum(),))
+    for threshold in range(9):
+        tree = Split(Sum.of_feature(0), threshold, no=tree, yes=Leaf((Sum(),)))
+    shares = [0.95] + [0.05 / 9] * 9
+    rules = [{"action": "push", "text": "Always: push", "share": share} for share in shares]
+    diagram = Wording("abcd", Actions(gymnasium.make("CartPole-v1"))).diagram(tree)
+    show(RuleExplorer(pole.document() | {"rules": rules}, diagram, pole._replay))
+    expect(page.locator(".xw-tree .xw-do:visible")).to_have_count(1)
+    page.get_by_text("show 9 rules · 5%").click()
+    expect(page.locator(".xw-tree .xw-do:visible")).to_have_count(10)
+    expect(page.locator(".xw-tree .xw-do").last).to_contain_text("rule 10 · 0.6%")
+
+
 def test_the_page_lights_the_rule_in_use(pole, page, tmp_path):
     pole.save_html(tmp_path / "page.html")
     page.set_viewport_size({"width": 375, "height": 700})
@@ -223,7 +251,7 @@ def test_the_page_lights_the_rule_in_use(pole, page, tmp_path):
     used = pole._replay["rules"]["rules"]
     for rule in set(used):
         page.locator("[name=frame]").fill(str(used.index(rule)))
-        expect(page.locator(".xw-flow .xw-do.xw-lit")).to_contain_text(f"rule {rule + 1} ")
+        expect(page.locator(".xw-tree .xw-do.xw-lit")).to_contain_text(f"rule {rule + 1} ")
         expect(page.locator(".xw-active")).to_contain_text(pole.rules[rule]["text"])
     assert len(set(used)) > 1
     expect(page.locator(".xw-players img[src^='data:']")).to_have_count(2)

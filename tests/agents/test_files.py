@@ -35,11 +35,13 @@ class Planted:
 def write_zip(path, weights=None, **changes):
     """A DQN that takes action 1 when its first observation is positive."""
     values = {"observation_space": Box(-1, 1, (2,)), "action_space": Discrete(2)} | changes
-    pickles = {"policy_class": POLICY} | {key: pickle.dumps(own) for key, own in values.items()}
-    data = {key: {":serialized:": base64.b64encode(own).decode()} for key, own in pickles.items()}
+    pickles = {"policy_class": POLICY} | {key: pickle.dumps(value) for key, value in values.items()}
+    data = {key: {":serialized:": base64.b64encode(raw).decode()} for key, raw in pickles.items()}
     layer = {"weight": torch.tensor([[0.0, 0], [1, 0]]), "bias": torch.zeros(2)}
     stored = io.BytesIO()
-    torch.save(weights or {f"q_net.q_net.0.{name}": own for name, own in layer.items()}, stored)
+    torch.save(
+        weights or {f"q_net.q_net.0.{name}": tensor for name, tensor in layer.items()}, stored
+    )
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as file:
         file.writestr("data", json.dumps(data))
         file.writestr("policy.pth", stored.getvalue())

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from helpers.trees.tree_diagram import draw_tree
+from xaibook.core.tree import leaves_of
+from xaibook.core.tree.cart import grow
 from xaibook.trees.regions import Regions
 from xaibook.trees.rules import RuleFormatter
-from xaibook.trees.tree import grow
 
 
 @pytest.mark.slow
@@ -21,5 +22,5 @@ def test_every_frame_is_in_one_drawn_leaf_and_every_part_is_drawn(depth):
     panels = draw_tree(tree, formatter, ("turn", "abc"), rows, labels, rows[0])
     drawn = re.sub(r"<[^>]*>", "|", "".join(panel.html() for panel in panels))
     sizes = [int(size) for size in re.findall(r"\|\d+% of (\d+)\|", drawn)]
-    assert sorted(sizes) == sorted(sum(leaf.counts) for leaf in tree.leaves)
+    assert sorted(sizes) == sorted(sum(leaf.counts) for leaf in leaves_of(tree))
     assert sorted(re.findall(r"\|Go to (\w)", drawn)) == re.findall(r"\|turn, from (\w)", drawn)

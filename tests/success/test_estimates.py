@@ -4,11 +4,13 @@ import pytest
 from scipy.stats import binomtest
 
 from xaibook import InputError
+from xaibook.core.formatting import percent
+from xaibook.core.rates import chance, compare
 from xaibook.core.statistics import wilson_interval
 from xaibook.success import estimate
 from xaibook.success.hierarchy import global_mean, product
 from xaibook.success.memoryless import introspected, learned
-from xaibook.success.sentences import Option, answer, chance, compare, percent, sentence
+from xaibook.success.sentences import Option, answer, sentence
 
 
 def counts(found):
@@ -68,7 +70,7 @@ def test_never_tried_is_never_nought(log):
     assert "never acted in “attic”" in found.why("attic")
     assert found.why("door").endswith("I have tried nothing else here.")
     shown = [chance(share, np.nan, np.nan) for share in (np.nan, 0, 0.004, 0.005, 0.996, 1)]
-    assert shown == ["never tried", "0%", "<1%", "<1%", ">99%", "100%"]
+    assert shown == ["never tried", "0%", "0.4%", "0.5%", "99.6%", "100%"]
     means = global_mean(np.array([[0.9, np.nan], [np.nan, np.nan], [0, np.nan]]))
     np.testing.assert_allclose(means, [0.3, np.nan])
 
@@ -81,18 +83,20 @@ def test_equal_actions_are_told_apart_one_time_in_twenty():
 def test_among_twenty_equal_actions_none_stands_out_in_95_states_of_100():
     wins, sided = np.random.default_rng(0).binomial(20, 0.5, (400, 20)), []
     for state in figures(wins, 20).tolist():
-        options = [Option(str(n), *own, 20, usual=not n) for n, own in enumerate(state)]
-        sided.append(any(answer(own, options)[0] in ("better", "worse") for own in options[1:]))
+        options = [Option(str(n), *figures, 20, usual=not n) for n, figures in enumerate(state)]
+        sided.append(any(answer(other, options)[0] in ("better", "worse") for other in options[1:]))
     assert 0 < np.mean(sided) <= 0.05
 
 
-@pytest.mark.parametrize(("p", "q"), [(0.451, 0.454), (0.001, 0.004), (0.996, 0.999), (0.5, 0.5)])
+@pytest.mark.parametrize(
+    ("p", "q"), [(0.451, 0.454), (0.0036, 0.0044), (0.9956, 0.9964), (0.5, 0.5)]
+)
 @pytest.mark.parametrize(
     ("margin", "words"), [(0.0001, "cannot tell"), (np.nan, "is as good")], ids=["counted", "exact"]
 )
 def test_chances_that_print_the_same_are_level(p, q, margin, words):
     options = [Option(a, x, x - margin, x + margin, 9, a == "a") for a, x in [("a", p), ("b", q)]]
-    assert all(words in sentence(own, options) for own in options)
+    assert all(words in sentence(option, options) for option in options)
 
 
 def test_no_sentence_takes_a_side_between_figures_that_print_the_same():
@@ -121,7 +125,7 @@ def test_the_report_leads_with_the_states_where_another_action_does_better(talli
         "In 1 state, another action clearly beats the agent's choice. - In state 500, in task t: "
         "“b” succeeds in 95% of episodes, against 10% for the agent's choice, “a”."
     )
-    assert [own["state"] for own in found.document()["improvements"]] == ["500"]
+    assert [row["state"] for row in found.document()["improvements"]] == ["500"]
     assert (found.widget().state, found.focus(7).widget().state) == ("500", "7")
 
 
@@ -129,7 +133,7 @@ def test_the_page_has_the_state_asked_for_however_rare(tallied, monkeypatch):
     monkeypatch.setattr("xaibook.success.widgets.explorer.MAX_STATES", 1)
     widget = estimate(tallied({("t", 0, "a"): (5, 9), ("t", 1, "a"): (1, 1)})).focus(1).widget()
     assert widget.state == "1"
-    assert "1" in dict(widget.data["views"][0][3])
+    assert "1" in dict(widget.data["views"][0]["states"])
 
 
 def test_the_chain_multiplies_by_the_later_tasks(tallied):

@@ -16,6 +16,7 @@ from xaibook import InputError
 from xaibook.studies.trees.commands import record
 from xaibook.studies.trees.policies import stored_policy
 from xaibook.trees import explain
+from xaibook.trees.preview import SHOWN_FRAMES
 
 HEIGHT, WIDTH, FRAMES = 12, 30, 120
 PLATFORM, GROUND = (107, 0, 4), (0, 96, 107)
@@ -271,7 +272,7 @@ def test_an_unfit_policy_or_option_is_named(xaibook, folder, tmp_path, kind, fla
 
 def test_a_few_unknown_colours_are_left_out_and_reported(policy, folder):
     rewrite(folder, "*_s.png", lambda mask: mask.paste((5, 6, 7), (0, 0, 3, 12)) or mask)
-    assert any("10.0%" in note and "(5, 6, 7)" in note for note in explain(policy, folder).notes)
+    assert any("10%" in note and "(5, 6, 7)" in note for note in explain(policy, folder).notes)
 
 
 @pytest.mark.full
@@ -295,6 +296,18 @@ def test_the_explorers_tally_counts_the_frames_on_which_its_trees_agree(policy, 
     assert wrong.max() < 10  # Only those cameras no longer match their masks.
 
 
+def test_the_widget_shows_the_reports_own_trees_and_needs_no_file(policy, folder):
+    explanation = explain(policy, folder)
+    policy.unlink()
+    shutil.rmtree(folder)
+    data = explanation.widget().data
+    [[view]] = data["settings"]
+    [branch] = explanation.branches
+    assert len(data["cameras"]) == len(data["masks"]) == SHOWN_FRAMES
+    assert len(set(view["leaves"])) == len(branch.rules)
+    assert view["agreeing"] == sum(rule["frames"] * rule["agreement"] for rule in branch.rules)
+
+
 def test_the_report_follows_its_controls_and_keeps_names_as_text(xaibook, page, tmp_path):
     record(stored_policy("simple-64"), tmp_path / "frames", 150, seed=0, every_tick=False)
     hostile = "</script><img src=x onerror=alert(1)>"
@@ -310,7 +323,7 @@ def test_the_report_follows_its_controls_and_keeps_names_as_text(xaibook, page, 
         return (
             page.locator("canvas").nth(1).evaluate("canvas => canvas.toDataURL()"),
             page.locator(".xw-regions").nth(1).inner_html(),
-            page.locator(".xw-tree .xw-on > p").all_inner_texts(),
+            page.locator(".xw-tree .xw-lit").all_inner_texts(),
         )
 
     for name, value in (("frame", "12"), ("threshold", "3"), ("alpha", "3")):
@@ -318,7 +331,7 @@ def test_the_report_follows_its_controls_and_keeps_names_as_text(xaibook, page, 
         page.fill(f"[name={name}]", value)
         assert all(now != then for now, then in zip(shown(), before, strict=True))
     for branch in page.locator(".xw-action").all():
-        leaf = branch.locator(".xw-on > p > b").inner_text()
+        leaf = branch.locator(".xw-lit > b").inner_text()
         assert branch.locator("> p > b").inner_text().endswith(f": {leaf}")
     assert page.locator(".xw-tally").inner_text().count("of 450 answers") == 2
     assert not page.faults

@@ -6,8 +6,8 @@ import pytest
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from xaibook import InputError
+from xaibook.core.tree.cart import cart
 from xaibook.trees.leave_one_out import leave_one_out
-from xaibook.trees.tree import cart
 
 
 def impurity(labels):

@@ -3,9 +3,11 @@ import json
 import numpy as np
 import pytest
 
+from xaibook.core.tree import classify
+from xaibook.core.tree.cart import cart, grow
+from xaibook.core.tree.storage import from_document, to_document
 from xaibook.trees.regions import Regions
 from xaibook.trees.rules import RuleFormatter
-from xaibook.trees.tree import Tree, cart, grow
 
 WORDING = RuleFormatter(Regions((10, 10), (2, 1)), ["sky", "platform"])
 
@@ -17,9 +19,9 @@ def test_the_tree_and_its_rules_predict_as_scikit_learn_does(seed):
     labels = 2 * (rows[:, 1] + rows[:, 2] + random.normal(0, 0.3, 200) > 1)  # Never action 1.
     tree = grow(rows, labels, 3, max_leaf_nodes=2 + seed)
     expected = cart(max_leaf_nodes=2 + seed).fit(rows, labels).predict(fresh)
-    assert (tree.predict(fresh) == expected).all()
+    assert (classify(tree, fresh) == expected).all()
     assert tree.counts == tuple(np.bincount(labels))
-    assert Tree.from_document(json.loads(json.dumps(tree.document()))) == tree
+    assert from_document(json.loads(json.dumps(to_document(tree)))) == tree
 
     columns = dict(zip(map(WORDING.parts, range(4)), fresh.T, strict=True))
     applied = np.zeros(200, int)

@@ -20,8 +20,8 @@ _LOWEST_NAIVE, _LOWEST_WEIGHTED = 0.911, 0.922  # As the paper's discussion give
 
 def _by_setting(runs: pd.DataFrame, variant: str) -> pd.DataFrame:
     """Mean fidelity, with a row for each α and t and a column for each agent."""
-    own = runs[runs["variant"] == variant]
-    return own.pivot_table("accuracy", ["alpha", "threshold"], "unit")[list(GRID)]
+    variant_runs = runs[runs["variant"] == variant]
+    return variant_runs.pivot_table("accuracy", ["alpha", "threshold"], "unit")[list(GRID)]
 
 
 def _mild(settings: pd.DataFrame) -> list[bool]:

@@ -86,8 +86,8 @@ def shares() -> list[Diagram]:
         ("Naive", np.ones((2, 2))),
         ("Weighted", np.array([[0, 0.5], [0.5, 1]])),
     ):
-        own, total = weights[classes == 1].sum(), weights.sum()
-        result = f"{own:g} ÷ {total:g} = {own / total:.0%}"
+        platform, total = weights[classes == 1].sum(), weights.sum()
+        result = f"{platform:g} ÷ {total:g} = {platform / total:.0%}"
         alt = f"{title}: three pixels of sky and one of platform, whose share is {result}."
         panel = Diagram(92, alt, title)
         names = np.array(["sky", "platform"])[classes]

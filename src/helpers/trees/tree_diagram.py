@@ -8,13 +8,19 @@ import numpy as np
 
 from helpers.diagrams import WIDTH, Diagram, Shape
 from helpers.style import BLUE, GREEN, GREY, ORANGE, PINK, SKY
+from xaibook.core.formatting import percent
+from xaibook.core.tree import Leaf, Split, Tree, count_leaves
 from xaibook.trees.rules import RuleFormatter
-from xaibook.trees.tree import Tree
 
 _ACTION_COLOURS = (SKY, PINK, GREEN, BLUE)
 _OPEN_QUESTIONS = 2
 """How many questions a row has room for. Any others go on in panels of their own."""
-_WIDEST, _TEXT, _CHART, _GAP, _BINS = 136, 52, 32, 34, 16
+# In pixels: a box's width, the heights of its question and its histogram, and the gap between rows.
+_WIDEST = 136
+_TEXT = 52
+_CHART = 32
+_GAP = 34
+_BINS = 16
 _TOP = Shape(WIDTH / 2, 0)
 
 
@@ -29,6 +35,11 @@ class _Node:
     letter: str = ""
     """The panel in which it goes on, if it has no room here."""
     shape: Shape = _TOP
+
+    @property
+    def asks(self) -> bool:
+        """Whether it is drawn here with its question and its children."""
+        return isinstance(self.tree, Split) and not self.letter
 
 
 def _spread_out(wanted: Sequence[float], width: float) -> list[float]:
@@ -49,35 +60,45 @@ class _Drawing:
 
     def children(self, node: _Node) -> list[_Node]:
         tree = node.tree
-        above = node.frames if self.features is None else tree.above(self.features)
-        goes = None if self.frame is None else tree.above(self.frame)
-        return [
-            _Node(child, node.frames & (above == yes), node.on_path and goes == yes, node, answer)
-            for yes, (child, answer) in enumerate(zip(tree.children, ("no", "yes"), strict=True))
-        ]
+        if isinstance(tree, Leaf) or node.letter:
+            return []
+        children = []
+        for answer, child, yes in (("no", tree.no, False), ("yes", tree.yes, True)):
+            frames = node.frames
+            if self.features is not None:
+                frames = frames & (tree.above(self.features) == yes)
+            taken = self.frame is not None and bool(tree.above(self.frame)) == yes
+            children.append(_Node(child, frames, node.on_path and taken, node, answer))
+        return children
 
     def rows(self, root: _Node, later: list[_Node]) -> list[list[_Node]]:
         """One panel's nodes, by depth. Those with no room are added to ``later``."""
         rows = [[root]]
-        while questions := [node for node in rows[-1] if node.tree.children]:
-            for node in sorted(questions, key=lambda n: -len(n.tree.leaves))[_OPEN_QUESTIONS:]:
-                node.letter = ascii_uppercase[(len(later) - 1) % 26]
+        while questions := [node for node in rows[-1] if node.asks]:
+            largest_first = sorted(questions, key=lambda node: -count_leaves(node.tree))
+            for node in largest_first[_OPEN_QUESTIONS:]:
+                node.letter = ascii_uppercase[(len(later) - 1) % len(ascii_uppercase)]
                 later.append(node)
-            rows.append([c for node in questions if not node.letter for c in self.children(node)])
+            rows.append([child for node in questions for child in self.children(node)])
         return rows
 
     def words(self, node: _Node) -> tuple[str, str]:
-        tree, total = node.tree, sum(node.tree.counts)
+        tree = node.tree
         if node.letter:
             return f"Go to {node.letter}", ""
-        if tree.children:
+        if isinstance(tree, Split):
             return self.formatter.question(tree), ""
-        return self.actions[tree.action], f"{max(tree.counts) / total:.0%} of {total:,}"
+        total = sum(tree.counts)
+        return self.actions[tree.action], f"{percent(max(tree.counts) / total)} of {total:,}"
 
-    def histogram(self, panel: Diagram, node: _Node, features: np.ndarray) -> None:
-        values, labels = features[node.frames, node.tree.feature], self.labels[node.frames]
-        (left, floor), width = node.shape.at(-1, 1), node.shape.width - 12
-        left, floor, top = left + 6, floor - 7, float(values.max())
+    def histogram(self, panel: Diagram, node: _Node, split: Split, features: np.ndarray) -> None:
+        feature = split.question.feature
+        values = features[node.frames, feature]
+        labels = self.labels[node.frames]
+        box_left, box_bottom = node.shape.at(-1, 1)
+        left, floor = box_left + 6, box_bottom - 7
+        width = node.shape.width - 12
+        top = float(values.max())
         counts = np.zeros((_BINS, len(self.actions)))
         np.add.at(counts, (np.minimum(_BINS * values / top, _BINS - 1).astype(int), labels), 1)
         totals = counts.sum(axis=1, keepdims=True)
@@ -88,39 +109,45 @@ class _Drawing:
                 f'y="{floor - heights[place, : action + 1].sum():.1f}" '
                 f'height="{heights[place, action]:.1f}" fill="{_ACTION_COLOURS[action]}"/>'
             )
-        cut = left + width * node.tree.threshold / top
+        cut = left + width * split.threshold / top
         panel.line([(cut, floor + 3), (cut, floor - _CHART + 6)])
         if node.on_path and self.frame is not None:
-            own = left + width * min(1, self.frame[node.tree.feature] / top)
-            panel.circle(own, floor, radius=3, colour=ORANGE)
+            marker = left + width * min(1, self.frame[feature] / top)
+            panel.circle(marker, floor, radius=3, colour=ORANGE)
 
     def box(self, panel: Diagram, node: _Node) -> None:
-        (text, note), at = self.words(node), node.shape
-        asks = bool(node.tree.children)
-        colour = _ACTION_COLOURS[node.tree.action]
-        colour = (ORANGE if node.on_path else GREY) if asks else colour
-        if asks and not node.letter:
+        text, note = self.words(node)
+        tree, at = node.tree, node.shape
+        if isinstance(tree, Leaf):
+            colour = _ACTION_COLOURS[tree.action]
+        else:
+            colour = ORANGE if node.on_path else GREY
+        if isinstance(tree, Split) and node.asks:
             panel.box(at.x, at.y, width=at.width, height=at.height, colour=colour)
             panel.label(at.x, at.at(0, -1)[1] + _TEXT / 2, text, width=at.width - 6, size=12)
             if self.features is not None:
-                self.histogram(panel, node, self.features)
+                self.histogram(panel, node, tree, self.features)
         else:
-            panel.box(at.x, at.y, width=at.width, height=at.height, colour=colour, dashed=asks)
-            panel.label(at.x, at.y - 8 * bool(note), text, bold=True)
+            goes_on = bool(node.letter)
+            panel.box(at.x, at.y, width=at.width, height=at.height, colour=colour, dashed=goes_on)
+            panel.label(at.x, at.y - 8 if note else at.y, text, bold=True)
             panel.label(at.x, at.y + 9, note, size=12)
         if node.parent:
             side = 1 if node.answer == "yes" else -1
             start, end = node.parent.shape.at(side / 3, 1), at.at(0, -1)
             ink = ORANGE if node.on_path else None
             panel.line([start, end], colour=ink, weight=3.5 if node.on_path else 1.2)
-            x, lean = (start[0] + end[0]) / 2, np.sign(end[0] - start[0]) or side
+            x = (start[0] + end[0]) / 2
+            lean = np.sign(end[0] - start[0]) or side
             panel.label(x + 17 * lean, start[1] + 12, node.answer, size=12, colour=ink)
 
     def panel(self, rows: list[list[_Node]], title: str) -> Diagram:
-        question = _TEXT + _CHART * (self.features is not None)
+        question = _TEXT if self.features is None else _TEXT + _CHART
         top = 28 if self.features is not None else 4
         height = top + (len(rows) - 1) * (question + _GAP) + 44
-        said = [f"{n.answer} {' '.join(self.words(n))}".strip() for row in rows for n in row]
+        said = [
+            f"{node.answer} {' '.join(self.words(node))}".strip() for row in rows for node in row
+        ]
         panel = Diagram(height, f"A decision tree, {title}. Row by row: {'; '.join(said)}.", title)
         if self.features is not None:
             for place, action in enumerate(self.actions):
@@ -130,10 +157,9 @@ class _Drawing:
         for depth, row in enumerate(rows):
             width = min(_WIDEST, WIDTH / len(row))
             sides = {"no": -width / 2, "yes": width / 2, "": 0}
-            wanted = [(n.parent or n).shape.x + sides[n.answer] for n in row]
+            wanted = [(node.parent or node).shape.x + sides[node.answer] for node in row]
             for node, x in zip(row, _spread_out(wanted, width), strict=True):
-                asks = node.tree.children and not node.letter
-                size = (width - 6, question) if asks else (min(width - 6, 96), 40)
+                size = (width - 6, question) if node.asks else (min(width - 6, 96), 40)
                 node.shape = Shape(x, top + depth * (question + _GAP) + size[1] / 2, *size)
                 self.box(panel, node)
         return panel
@@ -155,7 +181,8 @@ def draw_tree(
     """
     name, actions = branch
     drawing = _Drawing(formatter, actions, features, np.asarray(labels), frame)
-    roots, panels = [_Node(tree, np.ones(len(labels), bool), frame is not None)], []
+    roots = [_Node(tree, np.ones(len(labels), bool), frame is not None)]
+    panels = []
     for root in roots:  # The list grows as it is read.
         rows = drawing.rows(_Node(root.tree, root.frames, root.on_path), roots)
         panels.append(drawing.panel(rows, f"{name}, from {root.letter}" if root.letter else name))

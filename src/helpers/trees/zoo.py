@@ -20,8 +20,8 @@ def rules_table(scores: pd.DataFrame) -> pd.DataFrame:
     ours = scores.query("method == 'explain'").groupby("agent")
 
     def ends(column: str, form: str) -> pd.Series:
-        def text(own: pd.Series) -> str:
-            return " to ".join(dict.fromkeys(map(form.format, (own.min(), own.max()))))
+        def text(values: pd.Series) -> str:
+            return " to ".join(dict.fromkeys(map(form.format, (values.min(), values.max()))))
 
         return ours[column].agg(text)
 
@@ -32,7 +32,8 @@ def rules_table(scores: pd.DataFrame) -> pd.DataFrame:
 def method_table(scores: pd.DataFrame) -> pd.DataFrame:
     """Each method's mean score: with as many leaves as ours (two at least), and with 32."""
     runs = scores.sort_values("leaves").groupby(["method", "agent", "seed"])["score"]
-    alike, large = (own.groupby(["method", "agent"]).mean() for own in (runs.first(), runs.last()))
+    alike = runs.first().groupby(["method", "agent"]).mean()
+    large = runs.last().groupby(["method", "agent"]).mean()
     columns = {"Ours": alike["explain"], "VIPER": alike["viper"], "Cloning": alike["cloning"]}
     columns |= {"VIPER, 32": large["viper"], "Cloning, 32": large["cloning"]}
     return _by_agent(pd.DataFrame(columns))

@@ -39,7 +39,8 @@ class Actions:
 
     def __init__(self, environment: Any, names: Sequence[str] | None = None) -> None:
         self.space = space = environment.action_space
-        self.single, self.sizes = isinstance(space, spaces.Discrete), []
+        self.single = isinstance(space, spaces.Discrete)
+        self.sizes = []
         if isinstance(space, spaces.Box) and space.dtype.kind == "f":
             self.low, self.high = (np.ravel(end).astype(float) for end in (space.low, space.high))
         elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
@@ -57,11 +58,18 @@ class Actions:
         if self.outputs > MAX_OUTPUTS:
             raise InputError(f"There are {self.outputs:,} actions. The limit is {MAX_OUTPUTS}.")
         count, first = (self.outputs, self.low[0]) if self.single else (self.parts, 0)
-        known = _NAMES if self.single else {} if self.sizes else _CONTINUOUS_NAMES
-        if names is None and (own := known.get((task_name(environment), count))):
-            names = own.split(", ")
-        self.names = list(names or (f"action {first + n}" for n in range(count)))
+        if names is None:
+            names = self._known_names(task_name(environment), count)
+        self.names = list(names or (f"action {first + place}" for place in range(count)))
         require_names("action", self.names if names is None else names, count)
+
+    def _known_names(self, task: str, count: int) -> list[str] | None:
+        """Those of one of Gymnasium's tasks."""
+        if self.sizes and not self.single:
+            return None
+        known = _NAMES if self.single else _CONTINUOUS_NAMES
+        listed = known.get((task, count))
+        return listed.split(", ") if listed else None
 
     def action(self, row: Any) -> Any:
         """A row as the environment takes it."""
@@ -74,7 +82,7 @@ class Actions:
         """From a policy's (state, output): the actions themselves, or a score for each choice."""
         width = outputs.shape[1]
         if width not in (self.parts, self.outputs):
-            wanted = f" or {self.outputs} scores" * bool(self.sizes)
+            wanted = f" or {self.outputs} scores" if self.sizes else ""
             raise InputError(
                 f"The agent does not fit the environment: it gives {width} numbers, and the "
                 f"actions are {self.space}, which take {self.parts}{wanted}."
@@ -88,9 +96,10 @@ class Actions:
             if self.single:
                 return np.asarray(outputs.argmax(1))[:, None]
             scores = np.split(outputs, np.cumsum(self.sizes[:-1]), axis=1)
-            return np.column_stack([own.argmax(1) for own in scores])
+            return np.column_stack([part.argmax(1) for part in scores])
         rows: np.ndarray = outputs - self.low
-        if (bad := (rows % 1 != 0) | (rows < 0) | (rows >= self.sizes)).any():
+        bad = (rows % 1 != 0) | (rows < 0) | (rows >= self.sizes)
+        if bad.any():
             raise InputError(
                 f"The agent does not fit the environment: it chose {outputs[bad][0]:g}, "
                 f"and the actions are {self.space}."

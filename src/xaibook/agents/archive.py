@@ -44,7 +44,8 @@ class Archive:
                     "in Python and pass it to xaibook.agents.explain."
                 )
             _limit(path, [file.getinfo("data"), file.getinfo("policy.pth")])
-            self._data, stored = json.loads(file.read("data")), io.BytesIO(file.read("policy.pth"))
+            self._data = json.loads(file.read("data"))
+            stored = io.BytesIO(file.read("policy.pth"))
         if zipfile.is_zipfile(stored):  # torch's format since version 1.6.
             _limit(path, zipfile.ZipFile(stored).infolist())
         stored.seek(0)
@@ -54,7 +55,8 @@ class Archive:
             raise InputError(
                 f"{path}: policy.pth is damaged, or holds more than weights."
             ) from error
-        if 4 * sum(tensor.numel() for tensor in tensors.values()) > MAX_BYTES:
+        weight_count = sum(tensor.numel() for tensor in tensors.values())
+        if weight_count * np.dtype(np.float32).itemsize > MAX_BYTES:
             raise InputError(f"{path} has over {MAX_BYTES // 2**20} MiB of weights.")
         self.weights = {name: tensor.float().numpy() for name, tensor in tensors.items()}
 
@@ -70,7 +72,8 @@ class Archive:
 
 
 def _limit(path: Path, members: list[zipfile.ZipInfo]) -> None:
-    if (size := sum(member.file_size for member in members)) > MAX_BYTES:
+    size = sum(member.file_size for member in members)
+    if size > MAX_BYTES:
         raise InputError(f"{path} unpacks to {size:,} bytes. The limit is {MAX_BYTES >> 20} MiB.")
 
 

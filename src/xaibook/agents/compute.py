@@ -16,16 +16,25 @@ from xaibook.agents.replay import replay
 from xaibook.agents.report import Explanation
 from xaibook.agents.search import SIZES, Search
 from xaibook.agents.task import Task, open_task, returns
-from xaibook.agents.tree import Tree, paths, predict, reach
 from xaibook.agents.verdict import verdict
 from xaibook.agents.wording import Wording
 from xaibook.core.outcomes import default_rule, given_rule
 from xaibook.core.parameters import require_within
 from xaibook.core.progress import progress
 from xaibook.core.rollouts import Episode
+from xaibook.core.tree import Tree, paths, predict, reach
 
 _SEEDS_A_RUN = 100_000
-_STATES = 10_000
+"""Each ``seed`` owns so many episodes' seeds: the first half to choose, the second to test."""
+_COPYING_STATES = 10_000
+_COPYING_LEAVES = 4
+"""For an agent that is no better than random, whose tree only copies it."""
+
+_USUAL_EPISODES = 100
+_FEWEST_EPISODES = 40
+_MOST_EPISODES = 3000
+_FEWEST_STEPS = 30_000
+_MOST_STEPS = 60_000
 
 
 @progress("Explaining the agent")
@@ -71,25 +80,29 @@ def explain(
     """
     require_within(1, SIZES[-1], leaves=leaves)
     require_within(0, 10_000, seed=seed)
-    require_within(10, 20_000, episodes=10 if episodes is None else episodes)
+    if episodes is not None:
+        require_within(10, 20_000, episodes=episodes)
     rule = None if success is None else given_rule(success)
     seeds = range(seed * _SEEDS_A_RUN, (seed + 1) * _SEEDS_A_RUN)
     task, played, notes = open_task(agent, environment, names, actions, normalization, seeds)
     count = episodes or _episodes(played)
-    choosing, testing = seeds[:count], seeds[len(seeds) // 2 :][:count]
+    choosing = seeds[:count]
+    testing = seeds[len(seeds) // 2 :][:count]
     played += task.play(task.agent, choosing[len(played) :], "Watching the agent")
     at_random = task.at_random(choosing)
     rule = rule or default_rule(task.environment, played, lambda: at_random)
 
-    random, curve = np.random.default_rng(seed), {}
-    if skilled := evaluation.beats(played, at_random):
+    curve = {}
+    skilled = evaluation.beats(played, at_random)
+    if skilled:
         search = Search(Race(task, played, returns(at_random).mean(), rule, seed))
         chosen = search.run(leaves)
-        tree, curve = chosen.tree, search.curve(chosen)
+        tree = chosen.tree
+        curve = search.curve(chosen)
     else:  # There is no return to earn, so the tree only copies.
-        tree = Grower(*task.label(played, _STATES, random), task.actions, random).grow(
-            min(leaves, 4)
-        )
+        random = np.random.default_rng(seed)
+        table, answers = task.label(played, _COPYING_STATES, random)
+        tree = Grower(table, answers, task.actions, random).grow(min(leaves, _COPYING_LEAVES))
 
     games = {
         "agent": task.play(task.agent, testing, "Testing the agent"),
@@ -117,23 +130,27 @@ def explain(
 
 
 def _episodes(played: Sequence[Episode]) -> int:
-    """30,000 steps' worth, from 100 to 3,000. If they are long, 60,000 steps' worth, or 40."""
+    """The usual number, but fewer if they are long and more if they are short. In tens."""
     length = np.mean([len(episode.rewards) for episode in played])
-    return int(round(np.clip(30_000 / length, np.clip(60_000 / length, 40, 100), 3000), -1))
+    count = np.clip(_USUAL_EPISODES, _FEWEST_STEPS / length, _MOST_STEPS / length)
+    return int(round(np.clip(count, _FEWEST_EPISODES, _MOST_EPISODES), -1))
 
 
 def _agreement(task: Task, tree: Tree, episodes: Sequence[Episode]) -> dict[str, Any]:
     """The rules, and how often each takes the agent's action in the agent's own states."""
     seen = [observation for episode in episodes for observation in episode.observations]
     taken = np.array([np.ravel(action) for episode in episodes for action in episode.actions])
-    table, theirs = task.features.table(seen), task.actions.rows(taken)
-    same, places = evaluation.agrees(task.actions, predict(tree, table), theirs), reach(tree, table)
-    words, rules = Wording(task.features.names, task.actions), []
+    table = task.features.table(seen)
+    theirs = task.actions.rows(taken)
+    same = evaluation.agrees(task.actions, predict(tree, table), theirs)
+    places = reach(tree, table)
+    words = Wording(task.features.names, task.actions)
+    rules = []
     for place, (path, leaf) in enumerate(paths(tree)):
-        own = same[places == place]
+        same_in_leaf = same[places == place]
         figures = {
-            "share": len(own) / len(same),
-            "agreement": float(own.mean()) if len(own) else None,
+            "share": len(same_in_leaf) / len(same),
+            "agreement": float(same_in_leaf.mean()) if len(same_in_leaf) else None,
         }
         rules.append(words.rule(path, leaf) | figures)
     return {

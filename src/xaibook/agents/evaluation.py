@@ -9,11 +9,13 @@ from xaibook.agents.actions import Actions
 from xaibook.agents.task import returns
 from xaibook.core.outcomes import SuccessRule
 from xaibook.core.rollouts import Episode
-from xaibook.core.statistics import mean_interval
+from xaibook.core.statistics import bootstrap_interval, mean_interval
 
 TOLERANCE = 0.1
 """Continuous actions agree if every part is within this share of its range."""
-_RESAMPLES = 2000
+_SMALLEST_SPAN = 1e-9
+"""Stands in for the agent's lead over random play, in a resample where it has none."""
+_CONSTANTS_TRIED = 200
 
 
 def _mean(values: np.ndarray) -> dict[str, float]:
@@ -22,30 +24,37 @@ def _mean(values: np.ndarray) -> dict[str, float]:
 
 def beats(agent: Sequence[Episode], random: Sequence[Episode]) -> bool:
     """Whether the agent's return is clearly the higher, from the same starts."""
-    return mean_interval(returns(agent[: len(random)]) - returns(random))[1] > 0
+    _, low, _ = mean_interval(returns(agent[: len(random)]) - returns(random))
+    return low > 0
 
 
 def compare_returns(games: Mapping[str, Sequence[Episode]], rule: SuccessRule) -> dict[str, Any]:
     """Each player's mean return and share ``solved``, and its paired ``gap`` to the agent."""
     agent = returns(games["agent"])
-    return {
-        player: _mean(returns(own))
-        | {"episodes": len(own), "solved": float(rule(own).mean())}
-        | ({} if player == "agent" else {"gap": _mean(returns(own) - agent[: len(own)])})
-        for player, own in games.items()
-    }
+    compared = {}
+    for player, episodes in games.items():
+        earned = returns(episodes)
+        figures: dict[str, Any] = _mean(earned)
+        figures["episodes"] = len(episodes)
+        figures["solved"] = float(rule(episodes).mean())
+        if player != "agent":
+            figures["gap"] = _mean(earned - agent[: len(episodes)])
+        compared[player] = figures
+    return compared
 
 
 def score(games: Mapping[str, Sequence[Episode]]) -> dict[str, float]:
     """(rules − random) / (agent − random), with a bootstrap that keeps each start's pair whole."""
     agent, rules, random = (returns(games[player]) for player in ("agent", "rules", "random"))
-    draw = np.random.default_rng(0)
-    starts = draw.integers(len(agent), size=(_RESAMPLES, len(agent)))
-    floors = draw.choice(random, (_RESAMPLES, len(random))).mean(1)
-    spans = np.maximum(agent[starts].mean(1) - floors, 1e-9)
-    low, high = np.quantile(1 + (rules - agent)[starts].mean(1) / spans, [0.025, 0.975])
-    mean = 1 + (rules - agent).mean() / max(agent.mean() - random.mean(), 1e-9)
-    return {"mean": float(mean), "low": float(low), "high": float(high)}
+
+    def normalised(starts: np.ndarray, random_returns: np.ndarray, axis: int) -> Any:
+        places = starts.astype(int)
+        span = np.maximum(agent[places].mean(axis) - random_returns.mean(axis), _SMALLEST_SPAN)
+        return 1 + (rules - agent)[places].mean(axis) / span
+
+    every_start = np.arange(len(agent))
+    low, high = bootstrap_interval([every_start, random], normalised, paired=False)
+    return {"mean": float(normalised(every_start, random, axis=0)), "low": low, "high": high}
 
 
 def agrees(actions: Actions, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
@@ -60,5 +69,6 @@ def agrees(actions: Actions, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray
 
 def constant_agreement(actions: Actions, theirs: np.ndarray) -> float:
     """How often the best of the agent's actions would agree, if it were taken everywhere."""
-    tried = np.unique(theirs[:: max(len(theirs) // 200, 1)], axis=0)
+    stride = max(len(theirs) // _CONSTANTS_TRIED, 1)
+    tried = np.unique(theirs[::stride], axis=0)
     return max(float(agrees(actions, row[None], theirs).mean()) for row in tried)

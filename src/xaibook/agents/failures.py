@@ -1,6 +1,5 @@
 """Where the agent fails: regions of its starts, found on some episodes and counted on others."""
 
-import math
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
@@ -9,9 +8,9 @@ import numpy as np
 
 from xaibook.agents.task import Task
 from xaibook.core.outcomes import SuccessRule
+from xaibook.core.rates import compare, tally
+from xaibook.core.regions import Region, count_regions, find_regions
 from xaibook.core.rollouts import Episode
-from xaibook.success.regions import count_regions, find_regions, tally
-from xaibook.success.sentences import compare
 
 _WORST = 5
 
@@ -20,42 +19,50 @@ def failures(
     task: Task, rule: SuccessRule, fitting: Sequence[Episode], held_out: Sequence[Episode]
 ) -> dict[str, Any]:
     """The report's ``success``. Regions are given only if the held-out episodes bear them out."""
-    known, starts = (
-        task.features.table([e.observations[0] for e in own]) for own in (fitting, held_out)
-    )
-    names, won = task.features.names, rule(held_out)
-    regions = find_regions(known, rule(fitting))
-    # The region to test is chosen beforehand, so the test is a single one.
-    rates = [own["probability"] for own in count_regions(regions, known, rule(fitting))]
-    inside = regions[int(np.nanargmin(rates))].holds(starts)
-    figures = itemgetter("probability", "low", "high")
-    there, elsewhere = figures(tally(won[inside])), figures(tally(won[~inside]))
-    regions = regions if compare(there, elsewhere) < 0 else []
+    starts = _starts(task, held_out)
+    won = rule(held_out)
+    regions = _confirmed_regions(_starts(task, fitting), rule(fitting), starts, won)
     rows = [
-        {
-            "text": region.text(names),
-            "conditions": [
-                {"feature": names[feature]} | bounds_document(*ends)
-                for feature, ends in region.bounds.items()
-            ],
-        }
-        | counts
+        _describe(region, task.features.names) | counts
         for region, counts in zip(regions, count_regions(regions, starts, won), strict=True)
         if counts["episodes"]
     ]
-    worst = sorted(zip(won.tolist(), held_out, strict=True), key=lambda own: (own[0], own[1].total))
+    outcomes = [
+        {"seed": episode.seed, "return": episode.total, "success": succeeded}
+        for episode, succeeded in zip(held_out, won.tolist(), strict=True)
+    ]
     return {
         "rule": rule.text,
         "relative": rule.relative,
         **tally(won),
         "same_start": not np.ptp(starts, axis=0).any(),
-        "regions": sorted(rows, key=lambda row: row["probability"]),
-        "worst": [{"seed": e.seed, "return": e.total, "success": ok} for ok, e in worst[:_WORST]],
+        "regions": sorted(rows, key=itemgetter("probability")),
+        "worst": sorted(outcomes, key=itemgetter("success", "return"))[:_WORST],
     }
 
 
-def bounds_document(low: float, high: float) -> dict[str, float | None]:
-    return {
-        "above": None if math.isinf(low) else low,
-        "at_most": None if math.isinf(high) else high,
-    }
+def _starts(task: Task, episodes: Sequence[Episode]) -> np.ndarray:
+    return task.features.table([episode.observations[0] for episode in episodes])
+
+
+def _confirmed_regions(
+    fitting_starts: np.ndarray, fitting_won: np.ndarray, starts: np.ndarray, won: np.ndarray
+) -> list[Region]:
+    """The regions of the fitting episodes, if their worst clearly does worse in the others too."""
+    regions = find_regions(fitting_starts, fitting_won)
+    # The region to test is chosen beforehand, so the test is a single one.
+    counted = count_regions(regions, fitting_starts, fitting_won)
+    worst = regions[int(np.nanargmin([counts["probability"] for counts in counted]))]
+    inside = worst.holds(starts)
+    figures = itemgetter("probability", "low", "high")
+    there = figures(tally(won[inside]))
+    elsewhere = figures(tally(won[~inside]))
+    return regions if compare(there, elsewhere) < 0 else []
+
+
+def _describe(region: Region, names: Sequence[str]) -> dict[str, Any]:
+    conditions = [
+        {"feature": names[feature], **bounds.document()}
+        for feature, bounds in region.bounds.items()
+    ]
+    return {"text": region.text(names), "conditions": conditions}

@@ -12,13 +12,42 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from xaibook.agents.actions import Actions
-from xaibook.agents.leaves import Choices, Lines, rounded
-from xaibook.agents.tree import Leaf, Split, Sum, Tree, count_leaves, paths, predict, reach
+from xaibook.agents.leaves import Choices, Lines, significant
+from xaibook.core.formatting import round_to_spread
+from xaibook.core.tree import (
+    Leaf,
+    Split,
+    Sum,
+    Tree,
+    count_leaves,
+    leaves_of,
+    predict,
+    reach,
+    splits_of,
+)
 
-_STATES, _STATES_A_SPLIT, _STATES_A_NODE = 6000, 500, 1000
+CONSTANT_BELOW = 1e-9
+"""Values whose standard deviation is no more than this are taken to be all the same."""
+
+# A sample of the states is enough, and keeps a round short.
+_STATES = 6000
+_STATES_A_SPLIT = 500
+_STATES_A_NODE = 1000
+
 _MOST_PAIRED = 8
-_TOLL = 0.003
+"""How many features are drawn to make pairs of. The number of pairs grows as its square."""
+_LOG_WEIGHT_RANGE = 1.2
+"""A pair's weight is within about a factor of 3 of the one that matches the two spreads."""
+_TERM_PENALTY = 0.003
 """A question on two features must beat one on a single feature by this share of the stakes."""
+_REGROW_CHANCE = 0.5
+_THRESHOLD_STEPS = 30
+"""A threshold keeps the digits that tell so many values apart, within one standard deviation."""
+
+
+def rounded_threshold(threshold: float, values: np.ndarray) -> float:
+    """A threshold on these ``values``, with only the digits that matter."""
+    return round_to_spread(threshold, values.std() / _THRESHOLD_STEPS or 1)
 
 
 class Grower:
@@ -29,7 +58,7 @@ class Grower:
     >>> import gymnasium
     >>> table = np.arange(10.0)[:, None]
     >>> actions, random = Actions(gymnasium.make("CartPole-v1")), np.random.default_rng(0)
-    >>> Grower(table, 1 * (table > 6), actions, random).grow(leaves=2).threshold
+    >>> Grower(table, (table > 6).astype(int), actions, random).grow(leaves=2).threshold
     6.0
     """
 
@@ -42,80 +71,118 @@ class Grower:
         pairs: bool = True,
     ) -> None:
         sample = random.permutation(len(table))[:_STATES]
-        self.table, self.rows, self.random = table[sample], np.arange(len(sample)), random
-        self.goal = (Choices if actions.sizes else Lines)(actions, self.table, answers[sample])
+        self.table = table[sample]
+        self.rows = np.arange(len(sample))
+        self.random = random
+        leaf_model = Choices if actions.sizes else Lines
+        self.leaf_model = leaf_model(actions, self.table, answers[sample])
         self.whole = (self.table % 1 == 0).all(0)
-        self.questions = [Sum(((feature, 1),)) for feature in range(table.shape[1])]
-        self.questions += self._pairs() if pairs else []
+        """Whether each feature takes only whole numbers."""
+        self.questions = [Sum.of_feature(feature) for feature in range(table.shape[1])]
+        if pairs:
+            self.questions += self._pairs()
         self.columns = np.array([question(self.table.T) for question in self.questions])
+        """(question, state)"""
 
     def grow(self, leaves: int, parent: Tree | None = None) -> Tree:
         """A tree of at most so many leaves. Half the time, a branch of ``parent`` grows anew."""
-        tree = parent or self.goal.fit(self.rows)
-        splits = list(dict.fromkeys(split for path, _ in paths(tree) for split, _ in path))
-        if splits and self.random.random() < 0.5:
-            tree = _swap(tree, splits[self.random.integers(len(splits))], next(paths(tree))[1])
-        tree = self._mend(tree, self.rows)
+        tree = parent or self.leaf_model.fit(self.rows)
+        splits = splits_of(tree)
+        if splits and self.random.random() < _REGROW_CHANCE:
+            pruned = splits[self.random.integers(len(splits))]
+            tree = _swap(tree, pruned, leaves_of(tree)[0])  # Any leaf will do: it is fitted next.
+        tree = self._tao_step(tree, self.rows)
         for _ in range(leaves - count_leaves(tree)):
             tree = self._split_worst(tree)
-        return self._mend(tree, self.rows)
+        return self._tao_step(tree, self.rows)
 
     def _pairs(self) -> list[Sum]:
         """Sums and differences, with the second feature brought to about the first's spread."""
-        spread, pairs = self.table.std(0), []
-        chosen = self.random.permutation(np.flatnonzero(spread > 1e-9))[:_MOST_PAIRED]
-        for a, b in combinations(sorted(chosen.tolist()), 2):
-            ratios = spread[a] / spread[b] * np.exp(self.random.uniform([-1.2, 0], [0, 1.2]))
-            weights = [1] if self.whole[[a, b]].all() else [float(f"{r:.2g}") for r in ratios]
-            pairs += [Sum(((a, 1), (b, sign * own))) for own in weights for sign in (1, -1)]
+        spread = self.table.std(0)
+        varying = np.flatnonzero(spread > CONSTANT_BELOW)
+        chosen = self.random.permutation(varying)[:_MOST_PAIRED]
+        pairs = []
+        for first, second in combinations(sorted(chosen.tolist()), 2):
+            # One weight below the ratio of the spreads, and one above it.
+            log_factors = self.random.uniform([-_LOG_WEIGHT_RANGE, 0], [0, _LOG_WEIGHT_RANGE])
+            ratios = spread[first] / spread[second] * np.exp(log_factors)
+            weights = [significant(ratio, figures=2) for ratio in ratios]
+            if self.whole[first] and self.whole[second]:
+                weights = [1]
+            for weight in weights:
+                pairs.append(Sum(((first, 1), (second, weight))))
+                pairs.append(Sum(((first, 1), (second, -weight))))
         return pairs
 
     def _split_worst(self, tree: Tree) -> Tree:
-        places, leaves = reach(tree, self.table), [leaf for _, leaf in paths(tree)]
-        worst = np.bincount(places, self.goal.loss(self.rows, predict(tree, self.table))).argmax()
+        """Split the leaf with the most loss, where that best separates its states' gradients."""
+        places = reach(tree, self.table)
+        losses = self.leaf_model.loss(self.rows, predict(tree, self.table))
+        worst = np.bincount(places, losses).argmax()
         rows = self.rows[places == worst]
-        some = rows[:_STATES_A_SPLIT]
-        stump = DecisionTreeRegressor(max_depth=1, random_state=0)
-        fitted = stump.fit(self.columns[:, some].T, self.goal.pulls(some)).tree_
-        yes = self.columns[max(fitted.feature[0], 0), rows] > fitted.threshold[0]
-        if fitted.node_count == 1 or yes.all() or not yes.any():
-            return tree
-        sides = self.goal.fit(rows[~yes]), self.goal.fit(rows[yes])
-        split = Split(self.questions[fitted.feature[0]], float(fitted.threshold[0]), *sides)
-        return _swap(tree, leaves[worst], split)
 
-    def _mend(self, tree: Tree, rows: np.ndarray) -> Tree:
+        sample = rows[:_STATES_A_SPLIT]
+        stump = DecisionTreeRegressor(max_depth=1, random_state=0)
+        stump.fit(self.columns[:, sample].T, self.leaf_model.gradients(sample))
+        if stump.get_n_leaves() == 1:
+            return tree
+        question = stump.tree_.feature[0]
+        threshold = float(stump.tree_.threshold[0])
+        above = self.columns[question, rows] > threshold
+        if above.all() or not above.any():
+            return tree
+        no = self.leaf_model.fit(rows[~above])
+        yes = self.leaf_model.fit(rows[above])
+        split = Split(self.questions[question], threshold, no, yes)
+        return _swap(tree, leaves_of(tree)[worst], split)
+
+    def _tao_step(self, tree: Tree, rows: np.ndarray) -> Tree:
         """With both subtrees held still, ask the question that sends most to the better one."""
         if isinstance(tree, Leaf):
-            return self.goal.fit(rows)
+            return self.leaf_model.fit(rows)
         table = self.table[rows]
-        no, yes = (self.goal.loss(rows, predict(side, table)) for side in (tree.no, tree.yes))
-        gains = no - yes
+        loss_if_no = self.leaf_model.loss(rows, predict(tree.no, table))
+        loss_if_yes = self.leaf_model.loss(rows, predict(tree.yes, table))
+        gains = loss_if_no - loss_if_yes
         if gains.min() < 0 < gains.max():
-            question, threshold = self._best(tree.question, rows, gains)
-            if 0 < (above := question(table.T) > threshold).sum() < len(rows):
-                sides = self._mend(tree.no, rows[~above]), self._mend(tree.yes, rows[above])
-                return sides[0] if sides[0] == sides[1] else Split(question, threshold, *sides)
-        return self._mend(tree.yes if gains.sum() > 0 else tree.no, rows)
+            question, threshold = self._best_question(tree.question, rows, gains)
+            above = question(table.T) > threshold
+            if above.any() and not above.all():
+                no = self._tao_step(tree.no, rows[~above])
+                yes = self._tao_step(tree.yes, rows[above])
+                return no if no == yes else Split(question, threshold, no, yes)
+        better = tree.yes if gains.sum() > 0 else tree.no  # No question helps, so this one goes.
+        return self._tao_step(better, rows)
 
-    def _best(self, old: Sum, rows: np.ndarray, gains: np.ndarray) -> tuple[Sum, float]:
-        """``gains`` is how much better each state does if the answer is yes."""
-        caring, gains = rows[gains != 0][:_STATES_A_NODE], gains[gains != 0][:_STATES_A_NODE]
+    def _best_question(self, old: Sum, rows: np.ndarray, gains: np.ndarray) -> tuple[Sum, float]:
+        """With its threshold. ``gains`` is how much better each state does if the answer is yes."""
+        matters = np.flatnonzero(gains)[:_STATES_A_NODE]
+        care_set = rows[matters]
+        gains = gains[matters]
         questions = [old, *self.questions]
-        columns = np.vstack([old(self.table[caring].T), self.columns[:, caring]])
+        columns = np.vstack([old(self.table[care_set].T), self.columns[:, care_set]])
         order = np.argsort(columns, axis=1)
         ranked = np.take_along_axis(columns, order, 1)
-        lost = np.where(ranked[:, 1:] > ranked[:, :-1], gains[order].cumsum(1)[:, :-1], np.inf)
-        tolls = _TOLL * np.abs(gains).sum() * np.array([len(own.terms) for own in questions])
-        best = int((lost.min(1) + tolls).argmin())
-        question, place = questions[best], lost[best].argmin()
-        middle = ranked[best, place : place + 2].mean()
+
+        # A cut forgoes the gains of the states below it. Equal values cannot be cut apart.
+        can_cut = ranked[:, 1:] > ranked[:, :-1]
+        forgone = np.where(can_cut, gains[order].cumsum(1)[:, :-1], np.inf)
+        terms = np.array([len(question.terms) for question in questions])
+        penalties = _TERM_PENALTY * np.abs(gains).sum() * terms
+        best = int((forgone.min(1) + penalties).argmin())
+
+        question = questions[best]
+        cut = forgone[best].argmin()
+        middle = ranked[best, cut : cut + 2].mean()
         if all(self.whole[feature] for feature, _ in question.terms):
             return question, float(math.floor(middle))
-        return question, rounded(middle, question(self.table[rows].T).std() / 30 or 1)
+        return question, rounded_threshold(middle, question(self.table[rows].T))
 
 
 def _swap(tree: Tree, old: Tree, new: Tree) -> Tree:
-    if tree is old or isinstance(tree, Leaf):
-        return new if tree is old else tree
+    """``tree``, with ``new`` in place of its subtree ``old``."""
+    if tree is old:
+        return new
+    if isinstance(tree, Leaf):
+        return tree
     return replace(tree, no=_swap(tree.no, old, new), yes=_swap(tree.yes, old, new))

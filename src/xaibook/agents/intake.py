@@ -55,13 +55,17 @@ def load_agent(
     >>> agent(np.zeros(4))
     1
     """
-    space, actions = environment.observation_space, actions or Actions(environment)
+    space = environment.observation_space
+    actions = actions or Actions(environment)
     notes: list[str] = []
-    files, normalize, name = [], None, "the agent"
+    name = "the agent"
+    files = []
+    normalize = None
     torch = sys.modules.get("torch")
     if isinstance(source, str | PathLike):
         path = _existing(Path(source))
-        name, files = path.name, [path]
+        name = path.name
+        files.append(path)
         with path.open("rb") as file:
             zipped = file.read(2) == b"PK" or path.suffix.lower() == ".zip"
         if zipped:
@@ -75,7 +79,8 @@ def load_agent(
                     normalization = find_normalization(path, archive, space)
         else:
             outputs, notes = from_onnx(path, space, actions)
-            if not normalization and (near := next(path.parent.glob("*[nN]orm*.pkl"), None)):
+            near = next(path.parent.glob("*[nN]orm*.pkl"), None)
+            if near and not normalization:
                 notes.append(
                     f"{near.name} was not applied, since an export may include it. If this one "
                     "does not, give it with --normalization."
@@ -106,8 +111,9 @@ def load_agent(
 def _existing(path: Path) -> Path:
     """Stable-Baselines3 adds ``.zip`` to the name that it is given."""
     zipped = path.with_name(f"{path.name}.zip") if path.name else path
-    if found := next((own for own in (path, zipped) if own.is_file()), None):
-        return found
+    for candidate in (path, zipped):
+        if candidate.is_file():
+            return candidate
     raise InputError(f"There is no file {path}. Give a Stable-Baselines3 zip or an ONNX file.")
 
 
@@ -122,10 +128,11 @@ def _from_model(model: Any, space: Any, actions: Actions) -> Outputs:
     require_fit("The model", "actions", model.action_space, actions.space)
 
     def outputs(seen: Sequence[Any]) -> np.ndarray:
-        keyed = isinstance(seen[0], dict)
-        batch = (
-            {k: np.array([own[k] for own in seen]) for k in seen[0]} if keyed else np.array(seen)
-        )
+        batch: Any
+        if isinstance(seen[0], dict):
+            batch = {key: np.array([observation[key] for observation in seen]) for key in seen[0]}
+        else:
+            batch = np.array(seen)
         return np.reshape(model.predict(batch, deterministic=True)[0], (len(seen), -1))
 
     return outputs

@@ -36,8 +36,9 @@ def read_normalization(path: Path, space: Any) -> Normalization:
         found = state["obs_rms"] if state["norm_obs"] else {}
         parts: dict[Any, Any] = found if type(found) is dict else {None: found}
         moments = {}
-        for key, own in parts.items():
-            mean, variance = as_array(own.state["mean"]), as_array(own.state["var"])
+        for key, running in parts.items():
+            mean = as_array(running.state["mean"])
+            variance = as_array(running.state["var"])
             moments[key] = mean, np.sqrt(variance + state["epsilon"])
         clip = float(as_array(state["clip_obs"]))
     for key, (mean, deviation) in moments.items():
@@ -56,18 +57,21 @@ def find_normalization(path: Path, archive: Archive, space: Any) -> Path | None:
     An on-policy agent's zip says whether it had one, since only then does it keep an original
     observation. An off-policy agent's always keeps one, so a file is tried on that.
     """
-    on_policy, original = "action_net.weight" in archive.weights, archive["_last_original_obs"]
+    on_policy = "action_net.weight" in archive.weights
+    original = archive["_last_original_obs"]
     trained = archive["_last_obs"] is not None
     if on_policy and trained and original is None:
         return None
     near = [*path.parent.glob("*.pkl"), *path.parent.glob("*/vecnormalize.pkl")]
     near = sorted(file for file in near if re.search("norm|stats", file.name, re.I))
-    named = [file for file in near if _owner(file, path.parent) == _owner(path, path.parent)]
-    zips = {_owner(other, path.parent) for other in path.parent.glob("*.zip")}
-    spare = [f for f in near if f.parent != path.parent or _owner(f, path.parent) not in zips]
+    folder = path.parent
+    named = [file for file in near if _owner(file, folder) == _owner(path, folder)]
+    zips = {_owner(other, folder) for other in folder.glob("*.zip")}
+    spare = [file for file in near if file.parent != folder or _owner(file, folder) not in zips]
     if not named and not on_policy and trained:
         spare = [file for file in spare if _explains(file, archive, space)]
-    if len(found := named or spare) > 1:
+    found = named or spare
+    if len(found) > 1:
         raise InputError(
             f"{found[0]} and {found[1]} may both normalise the observations of {path}. "
             "Choose one with --normalization."
@@ -92,9 +96,10 @@ def _explains(file: Path, archive: Archive, space: Any) -> bool:
         normalize = read_normalization(file, space)
     except InputError:
         return False
-    gaps = np.zeros(2)
+    gap_with_file = gap_without = 0.0
     for key in normalize.moments:
         stubs = archive["_last_original_obs"], archive["_last_obs"]
-        original, seen = (as_array(own if key is None else own[key]) for own in stubs)
-        gaps += np.abs(normalize(original, key) - seen).sum(), np.abs(original - seen).sum()
-    return bool(gaps[0] < gaps[1] / 2)
+        original, seen = (as_array(stub if key is None else stub[key]) for stub in stubs)
+        gap_with_file += np.abs(normalize(original, key) - seen).sum()
+        gap_without += np.abs(original - seen).sum()
+    return bool(gap_with_file < gap_without / 2)

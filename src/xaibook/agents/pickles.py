@@ -70,13 +70,15 @@ def as_array(value: Any) -> np.ndarray:
         return np.array([as_array(part).item() for part in value])
     fortran = False
     if value.name == "scalar":
-        shape, (kind, buffer) = (), value.arguments
+        shape = ()
+        kind, buffer = value.arguments
     elif value.name == "_frombuffer":
         buffer, kind, shape, order = value.arguments[:4]
         fortran = order == "F"
     else:
         _, shape, kind, fortran, buffer = value.state
-    if not re.fullmatch("[fiub][1248]", code := kind.arguments[0]):
+    code = kind.arguments[0]
+    if not re.fullmatch("[fiub][1248]", code):
         raise ValueError("an array does not hold numbers")
     numbers = np.frombuffer(buffer, np.dtype(code).newbyteorder(kind.state[1]))
     return numbers.reshape(shape, order="F" if fortran else "C")

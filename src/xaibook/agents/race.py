@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from xaibook.agents.task import Task, returns
-from xaibook.agents.tree import Tree
 from xaibook.core.outcomes import SuccessRule
 from xaibook.core.rollouts import Episode
+from xaibook.core.tree import Tree
 
 TARGET = 0.95
 """The score to reach, where a random policy has 0 and the agent has 1."""
@@ -16,9 +16,19 @@ SLACK = 0.05
 """How far the rules' share of successes may fall short of the agent's."""
 _BAR = TARGET + 0.01
 """Choosing flatters the winner, so in a race a tree must do a little better."""
+_RACE_SLACK = SLACK / 2
+_SHORTFALL_DIVISOR = 4
+"""Successes that are missing beyond that slack, divided by this, come off a tree's lower bound."""
 _STAGES = (1 / 16, 1 / 6, 1 / 3, 1)
+"""After each of these shares of the agent's episodes, the tree is scored again."""
 _FIRST_EPISODES = 6
-_MOST_REPLAYS, _MOST_STEPS = 12, 600_000
+_SURE_ERRORS = 2.5
+"""A tree passes early, from a third of the episodes on, if it is so many errors above the bar."""
+_LARGEST_SPREAD = 0.5
+"""The largest standard deviation that outcomes from 0 to 1 can have."""
+_MOST_REPLAYS = 12
+"""All the trees together may play so many times the agent's steps, up to ``_MOST_STEPS``."""
+_MOST_STEPS = 600_000
 
 
 @dataclass(frozen=True)
@@ -33,12 +43,14 @@ class Trial:
     complete: bool
 
     @property
-    def merit(self) -> float:
-        return min(self.score - self.error, 1) - max(self.shortfall - SLACK / 2, 0) / 4
+    def lower_bound(self) -> float:
+        """What trees are ranked by. To beat the agent earns nothing, and to fail more costs."""
+        missing_successes = max(self.shortfall - _RACE_SLACK, 0)
+        return min(self.score - self.error, 1) - missing_successes / _SHORTFALL_DIVISOR
 
     @property
     def passed(self) -> bool:
-        return self.complete and self.score - self.error >= _BAR and self.shortfall <= SLACK / 2
+        return self.complete and self.score - self.error >= _BAR and self.shortfall <= _RACE_SLACK
 
     @property
     def is_enough(self) -> bool:
@@ -55,9 +67,13 @@ class Race:
     def __init__(
         self, task: Task, played: Sequence[Episode], floor: float, rule: SuccessRule, seed: int
     ) -> None:
-        self.task, self.played, self.rule = task, played, rule
-        self.span, self.random = returns(played).mean() - floor, np.random.default_rng(seed)
-        self.latest, self._budget = list(played), min(_MOST_REPLAYS * _steps(played), _MOST_STEPS)
+        self.task = task
+        self.played = played
+        self.rule = rule
+        self.span = returns(played).mean() - floor
+        self.random = np.random.default_rng(seed)
+        self.latest = list(played)
+        self._budget = min(_MOST_REPLAYS * _steps(played), _MOST_STEPS)
 
     @property
     def is_spent(self) -> bool:
@@ -72,24 +88,38 @@ class Race:
         for count in sorted(counts | {_FIRST_EPISODES}):
             seeds = [episode.seed or 0 for episode in theirs[len(self.latest) : count]]
             self.latest += self.task.play(self.task.driver(tree), seeds)
-            trial = self._judge(tree, theirs[:count])
-            doubt = 2 if count == _FIRST_EPISODES else 1 if count < len(theirs) / 4 else 0
-            hope = trial.score + doubt * trial.error
-            hopeless = hope < _BAR or trial.shortfall > SLACK / 2 + 0.5 / count**0.5
-            if trial.passed or (not to_the_end and hopeless):
+            trial = self._score(tree, theirs[:count])
+            if trial.passed or (not to_the_end and self._is_hopeless(trial, count)):
                 break
         self._budget -= _steps(self.latest)
         return trial
 
-    def _judge(self, tree: Tree, theirs: Sequence[Episode]) -> Trial:
-        gaps, count = (returns(self.latest) - returns(theirs)) / self.span, len(theirs)
+    def _is_hopeless(self, trial: Trial, count: int) -> bool:
+        """After ``count`` episodes. The fewer they are, the more benefit of the doubt it gets."""
+        if count == _FIRST_EPISODES:
+            standard_errors = 2
+        elif count < len(self.played) / 4:
+            standard_errors = 1
+        else:
+            standard_errors = 0
+        upper_bound = trial.score + standard_errors * trial.error
+        allowed_shortfall = _RACE_SLACK + _LARGEST_SPREAD / count**0.5
+        return upper_bound < _BAR or trial.shortfall > allowed_shortfall
+
+    def _score(self, tree: Tree, theirs: Sequence[Episode]) -> Trial:
+        """The tree's ``latest`` episodes, against the agent's from the same starts."""
+        count = len(theirs)
+        gaps = (returns(self.latest) - returns(theirs)) / self.span
+        score = 1 + gaps.mean()
         # A few episodes may by luck be all alike, so one bad one is allowed for.
-        score, error = 1 + gaps.mean(), np.hypot(gaps.std() / count**0.5, 0.5 / count)
-        fewer = (
-            0 if self.rule.relative else self.rule(theirs).mean() - self.rule(self.latest).mean()
-        )
-        sure = count >= len(self.played) / 3 and score - 2.5 * error >= _BAR and fewer <= 0
-        return Trial(tree, float(score), float(error), fewer, sure or count == len(self.played))
+        error = np.hypot(gaps.std() / count**0.5, _LARGEST_SPREAD / count)
+        shortfall = 0
+        if not self.rule.relative:
+            shortfall = self.rule(theirs).mean() - self.rule(self.latest).mean()
+        well_above = score - _SURE_ERRORS * error >= _BAR and shortfall <= 0
+        passes_early = well_above and count >= len(self.played) / 3
+        complete = passes_early or count == len(self.played)
+        return Trial(tree, float(score), float(error), shortfall, complete)
 
 
 def _steps(episodes: Sequence[Episode]) -> int:

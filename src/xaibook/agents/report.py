@@ -42,7 +42,7 @@ class Explanation(Report):
     source: str
     """The rules as a Python module, with ``act(observation)``."""
     _files: list[Path]
-    _diagram: dict[str, Any] | None
+    _diagram: dict[str, Any]
     _replay: dict[str, Any]
 
     @property
@@ -72,7 +72,7 @@ class Explanation(Report):
         """What ``xaibook explain --json`` prints."""
         facts = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         del facts["source"]
-        facts["curve"] = [{"leaves": n, "score": score} for n, score in self.curve.items()]
+        facts["curve"] = [{"leaves": size, "score": score} for size, score in self.curve.items()]
         facts |= {"leaves": self.leaves, "notes": list(self.notes)}
         return {"verdict": self.verdict, "summary": verdict(self).text} | copy.deepcopy(facts)
 
@@ -80,8 +80,7 @@ class Explanation(Report):
         """The tree, return against leaves, and a replay of the agent beside its rules."""
         from xaibook.agents.widgets import RuleExplorer
 
-        shown = self.document() | {"diagram": self._diagram, "replay": self._replay}
-        return RuleExplorer(data=shown)
+        return RuleExplorer(self.document(), self._diagram, self._replay)
 
     def _title(self) -> str:
         return f"The rules of {self.agent} in {self.environment}"
@@ -94,7 +93,8 @@ class Explanation(Report):
         ]
 
     def _details(self) -> list[Section]:
-        episodes, drove = self.success["episodes"], self.score is not None
+        episodes = self.success["episodes"]
+        drove = self.score is not None
         return [
             *sections.failure_sections(self.success),
             sections.rules_section(self.rules, self.continuous),

@@ -28,7 +28,8 @@ class Network:
     """From observations to (state, output): a score for each choice, or continuous actions."""
 
     def __init__(self, path: Path, archive: Archive, actions: Actions) -> None:
-        policy, options = archive["policy_class"], archive["policy_kwargs"] or {}
+        policy = archive["policy_class"]
+        options = archive["policy_kwargs"] or {}
         module = getattr(policy, "module", "")
         found = re.fullmatch(r"(?:stable_baselines3|sb3_contrib)\.(\w+)\.policies", module)
         if not found or found[1] not in _LAYERS:
@@ -37,11 +38,12 @@ class Network:
                 f"TRPO, DQN, QR-DQN, SAC, TQC, TD3 and DDPG can be read. {_IN_PYTHON}"
             )
         extractor = getattr(options.get("features_extractor_class"), "name", "CombinedExtractor")
-        if extractor not in ("FlattenExtractor", "CombinedExtractor") or any(
-            "features_extractor" in name for name in archive.weights
-        ):
+        has_weights = any("features_extractor" in name for name in archive.weights)
+        if has_weights or extractor not in ("FlattenExtractor", "CombinedExtractor"):
             raise InputError(f"{path} has a feature extractor of its own. {_IN_PYTHON}")
-        self.kind, self.actions, self.space = found[1], actions, archive.space("observation_space")
+        self.kind = found[1]
+        self.actions = actions
+        self.space = archive.space("observation_space")
         self.layers = [
             (np.ascontiguousarray(weight.T), archive.weights[name.replace(".weight", ".bias")])
             for prefix in _LAYERS[self.kind]
@@ -74,7 +76,7 @@ def encode(space: Any, observations: Sequence[Any]) -> np.ndarray:
     """As a network takes them: flat, in float32, and with whole-numbered states one-hot."""
     if isinstance(space, spaces.Box):
         return np.array(observations, np.float32).reshape(len(observations), -1)
-    return np.array([spaces.flatten(space, own) for own in observations], np.float32)
+    return np.array([spaces.flatten(space, seen) for seen in observations], np.float32)
 
 
 def _activation(path: Path, named: Any, usual: str) -> Callable[[np.ndarray], np.ndarray]:
@@ -84,8 +86,10 @@ def _activation(path: Path, named: Any, usual: str) -> Callable[[np.ndarray], np
     ours = named is None or getattr(named, "module", "") == "torch.nn.modules.activation"
     if not ours or name not in torch.nn.modules.activation.__all__ or name in ("PReLU", "RReLU"):
         raise InputError(f"{path} has an activation that cannot be rebuilt. {_IN_PYTHON}")
-    if name in ("Tanh", "ReLU"):
-        return np.tanh if name == "Tanh" else lambda values: np.maximum(values, 0)
+    if name == "Tanh":
+        return np.tanh
+    if name == "ReLU":
+        return lambda values: np.maximum(values, 0)
     layer = getattr(torch.nn, name)()
     return lambda values: layer(torch.from_numpy(values)).numpy()
 
@@ -107,6 +111,11 @@ def _outline(space: Any, kind: str) -> str:
     if not isinstance(space, spaces.Box):
         return re.sub(r", dtype=\w+", "", str(space))
     shape = " × ".join(map(str, space.shape))
-    ends = (", ".join(dict.fromkeys(f"{x:.4g}" for x in e.flat)) for e in (space.low, space.high))
-    bounds = " from {} to {}".format(*ends) * (kind == "actions")
-    return f"{shape} number{'s' * (shape != '1')}{bounds}"
+    outline = "1 number" if shape == "1" else f"{shape} numbers"
+    if kind == "actions":
+        outline += f" from {_distinct(space.low)} to {_distinct(space.high)}"
+    return outline
+
+
+def _distinct(bounds: np.ndarray) -> str:
+    return ", ".join(dict.fromkeys(f"{bound:.4g}" for bound in bounds.flat))

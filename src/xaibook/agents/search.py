@@ -6,105 +6,153 @@ from operator import attrgetter
 import numpy as np
 
 from xaibook.agents.growing import Grower
-from xaibook.agents.nudging import nudge
+from xaibook.agents.perturbation import perturb
 from xaibook.agents.race import Race, Trial
-from xaibook.agents.tree import Tree, count_leaves, paths
 from xaibook.core.progress import track
-from xaibook.trees import dagger
+from xaibook.core.tree import Dataset, Tree, count_leaves, splits_of
 
 SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
-_FIRST_STATES, _STATES_A_ROUND, _RECENT_STATES = 1500, 1000, 7000
+
+_FIRST_STATES = 1500
+"""How many of the agent's own states are labelled. Every tree is fitted to them."""
+_STATES_A_ROUND = 1000
+_RECENT_STATES = 7000
+"""Of the trees' states only so many are kept, so that small trees' blunders are forgotten."""
+
+# The nearer a tree's lower bound is to passing, the more work it is worth.
+_VERY_CLOSE = 0.93
 _CLOSE = 0.8
-_PATIENCE = ((0.93, 16), (_CLOSE, 9), (0.4, 5), (-np.inf, 3))
-"""From each merit up, how many trees in a row may be no better."""
-_LAST_TRIES = 4
-"""How many times the largest size starts again, if it is close and there are steps to spare."""
-_merit = attrgetter("merit")
+_WITHIN_REACH = 0.6
+_PROMISING = 0.4
+_PATIENCE = {_VERY_CLOSE: 16, _CLOSE: 9, _PROMISING: 5}
+"""From each lower bound up, how many trees in a row may be no better."""
+_LEAST_PATIENCE = 3
+_LEAST_GAIN = 0.01
+"""A tree is no better unless it raises the lower bound by more than this."""
+_RESTARTS = 4
+"""How many times the largest size starts again, if it is within reach and steps are left."""
+_FINALISTS = 3
+"""If no tree passes, so many of the best play all their episodes."""
+
+_lower_bound = attrgetter("lower_bound")
 
 
-def _size(trial: Trial) -> tuple[int, float]:
-    return count_leaves(trial.tree), -trial.merit
+def _smallest_then_best(trial: Trial) -> tuple[int, float]:
+    return count_leaves(trial.tree), -trial.lower_bound
 
 
 class Search:
     """Each round refits the best tree so far. ``trials`` has every tree that was tried."""
 
     def __init__(self, race: Race) -> None:
-        self.race, self.task, self.random = race, race.task, race.random
+        self.race = race
+        self.task = race.task
+        self.random = race.random
         self.trials: list[Trial] = []
-        self._size, self._pairs, self._table = 1, True, np.empty(0)
-        self._parent: Trial | None = None
-        self._pupils = dagger(self._rollout, self._fit)
+        self._dataset = Dataset()
+        self._states = np.empty(0)
+        """Those that the last tree was fitted to."""
 
     def run(self, leaves: int) -> Trial:
         """The first tree to pass, or else the best. Questions on one feature are preferred."""
-        sizes = [size for size in SIZES if size < leaves] + [leaves]
-        for self._size in track(sizes + [leaves] * _LAST_TRIES, "Growing trees"):
-            best = self._parent = self._climb(None, self._imitate)
-            if not best.passed and best.merit >= _CLOSE and not self.race.is_spent:
-                best = self._climb(best, lambda own: nudge(own.tree, self._table, self.random))
+        sizes = [size for size in SIZES if size < leaves] + [leaves] * (1 + _RESTARTS)
+        parent = None
+        for size in track(sizes, "Growing trees"):
+            best = self._imitate(size, parent, pairs=True)
+            parent = best
+            if not best.passed and best.lower_bound >= _CLOSE and not self.race.is_spent:
+                best = self._tune(size, best)
             if best.passed:
                 return self._plainer(best)
-            if self.race.is_spent and any(own.is_enough for own in self.trials):
+            if self.race.is_spent and any(trial.is_enough for trial in self.trials):
                 break
-            far = max(map(_merit, self.trials)) < _CLOSE - 0.2
-            if self._size == leaves and (far or self.race.is_spent):
+            out_of_reach = max(map(_lower_bound, self.trials)) < _WITHIN_REACH
+            if size == leaves and (out_of_reach or self.race.is_spent):
                 break
         return self._settle()
-
-    def _settle(self) -> Trial:
-        """With none that passed: the smallest that reached the target itself, or else the best."""
-        finalists = sorted(self.trials, key=_merit)[-3:]
-        self.trials = [own for own in self.trials if own not in finalists]
-        finished = [own if own.complete else self.race.run(own.tree, True) for own in finalists]
-        self.trials += finished
-        enough = [own for own in self.trials if own.is_enough]
-        return min(enough, key=_size, default=max(finished, key=_merit))
-
-    def _plainer(self, passed: Trial) -> Trial:
-        if all(len(s.question.terms) == 1 for path, _ in paths(passed.tree) for s, _ in path):
-            return passed
-        self._size, self._pairs, self._parent = count_leaves(passed.tree), False, None
-        plain = self._climb(None, self._imitate)
-        return plain if plain.passed else passed
-
-    def _climb(self, best: Trial | None, propose: Callable[..., Tree]) -> Trial:
-        """Try trees until one passes, or several in a row are no better. The closer, the more."""
-        idle = 0
-        while True:
-            trial = self.race.run(propose(best))
-            self.trials.append(trial)
-            idle = 0 if best is None or trial.merit > best.merit + 0.01 else idle + 1
-            best = trial if best is None or trial.passed else max(best, trial, key=_merit)
-            patience = next(rounds for merit, rounds in _PATIENCE if best.merit >= merit)
-            if self.race.is_spent or not self._pairs:
-                patience = 3
-            if best.passed or idle >= patience or (self._size == 1 and self.task.actions.sizes):
-                return best
-
-    def _imitate(self, best: Trial | None) -> Tree:
-        """The first tree of a size grows from the best of the last size."""
-        self._parent = best or self._parent
-        return next(self._pupils)
-
-    def _rollout(self, pupil: Tree | None, number: int) -> tuple[np.ndarray, np.ndarray]:
-        """The pupil has just driven, in its race."""
-        count = _STATES_A_ROUND if pupil else _FIRST_STATES
-        return self.task.label(self.race.latest, count, self.random)
-
-    def _fit(self, table: np.ndarray, answers: np.ndarray) -> Tree:
-        """To the agent's own states and the latest ones. Small trees' blunders are forgotten."""
-        rows = np.arange(len(table))
-        kept = (rows < _FIRST_STATES) | (rows >= len(table) - _RECENT_STATES)
-        self._table = table[kept]
-        grower = Grower(self._table, answers[kept], self.task.actions, self.random, self._pairs)
-        return grower.grow(self._size, self._parent.tree if self._parent else None)
 
     def curve(self, chosen: Trial) -> dict[int, float]:
         """By leaves, up to the chosen tree's: the best score, if it beats all smaller trees."""
         best: dict[int, Trial] = {}
-        for trial in sorted(self.trials, key=_size):
-            if all(trial.merit > smaller.merit for smaller in best.values()):
+        for trial in sorted(self.trials, key=_smallest_then_best):
+            if all(trial.lower_bound > smaller.lower_bound for smaller in best.values()):
                 best[count_leaves(trial.tree)] = trial
-        size = count_leaves(chosen.tree)
-        return {n: trial.score for n, trial in best.items() if n < size} | {size: chosen.score}
+        chosen_size = count_leaves(chosen.tree)
+        scores = {size: trial.score for size, trial in best.items() if size < chosen_size}
+        return scores | {chosen_size: chosen.score}
+
+    def _imitate(self, size: int, parent: Trial | None, pairs: bool) -> Trial:
+        """The best of some rounds of DAgger. The first tree grows from ``parent``."""
+
+        def propose(best: Trial | None) -> Tree:
+            return self._dagger_round(size, best or parent, pairs)
+
+        return self._hill_climb(size, None, propose, patient=pairs)
+
+    def _tune(self, size: int, start: Trial) -> Trial:
+        """The best of some small changes to a tree's numbers, by their return."""
+
+        def propose(best: Trial | None) -> Tree:
+            return perturb((best or start).tree, self._states, self.random)
+
+        return self._hill_climb(size, start, propose, patient=True)
+
+    def _dagger_round(self, size: int, parent: Trial | None, pairs: bool) -> Tree:
+        """Label the states of whoever drove last, and fit a tree to the states that are kept."""
+        count = _STATES_A_ROUND if self._dataset.rounds else _FIRST_STATES
+        table, answers = self._dataset.add(*self.task.label(self.race.latest, count, self.random))
+        rows = np.arange(len(table))
+        kept = (rows < _FIRST_STATES) | (rows >= len(table) - _RECENT_STATES)
+        self._states = table[kept]
+        grower = Grower(self._states, answers[kept], self.task.actions, self.random, pairs)
+        return grower.grow(size, parent.tree if parent else None)
+
+    def _hill_climb(
+        self,
+        size: int,
+        best: Trial | None,
+        propose: Callable[[Trial | None], Tree],
+        patient: bool,
+    ) -> Trial:
+        """Try trees until one passes, or several in a row are no better."""
+        one_choice = size == 1 and bool(self.task.actions.sizes)  # It has nothing to improve.
+        rounds_without_gain = 0
+        while True:
+            trial = self.race.run(propose(best))
+            self.trials.append(trial)
+            if best is None or trial.lower_bound > best.lower_bound + _LEAST_GAIN:
+                rounds_without_gain = 0
+            else:
+                rounds_without_gain += 1
+            if best is None or trial.passed or trial.lower_bound > best.lower_bound:
+                best = trial
+            patience = _patience(best) if patient and not self.race.is_spent else _LEAST_PATIENCE
+            if best.passed or one_choice or rounds_without_gain >= patience:
+                return best
+
+    def _plainer(self, passed: Trial) -> Trial:
+        """A tree of the same size whose questions are each on one feature, if one passes too."""
+        if all(len(split.question.terms) == 1 for split in splits_of(passed.tree)):
+            return passed
+        plain = self._imitate(count_leaves(passed.tree), None, pairs=False)
+        return plain if plain.passed else passed
+
+    def _settle(self) -> Trial:
+        """With none that passed: the smallest that reached the target itself, or else the best."""
+        finalists = sorted(self.trials, key=_lower_bound)[-_FINALISTS:]
+        finished = [
+            trial if trial.complete else self.race.run(trial.tree, to_the_end=True)
+            for trial in finalists
+        ]
+        self.trials = [trial for trial in self.trials if trial not in finalists] + finished
+        enough = [trial for trial in self.trials if trial.is_enough]
+        if enough:
+            return min(enough, key=_smallest_then_best)
+        return max(finished, key=_lower_bound)
+
+
+def _patience(best: Trial) -> int:
+    for bound, rounds in _PATIENCE.items():
+        if best.lower_bound >= bound:
+            return rounds
+    return _LEAST_PATIENCE

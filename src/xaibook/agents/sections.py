@@ -3,19 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from xaibook.agents.verdict import number
+from xaibook.core.formatting import number, percent
+from xaibook.core.rates import chance
 from xaibook.core.report import Section
-from xaibook.success.sentences import chance, percent
 
 _MOST_RULES = 8
 _PLAYERS = {"agent": "The agent", "rules": "The rules", "random": "Random"}
 
 
 def returns_section(returns: Mapping[str, Any], rule: str) -> Section:
-    scale = max(abs(own["mean"]) for own in returns.values())
+    scale = max(abs(player["mean"]) for player in returns.values())
 
-    def spread(own: Mapping[str, float]) -> str:
-        return "{} ({} to {})".format(*(number(own[end], scale) for end in ("mean", "low", "high")))
+    def spread(estimate: Mapping[str, float]) -> str:
+        mean, low, high = (number(estimate[name], scale) for name in ("mean", "low", "high"))
+        return f"{mean} ({low} to {high})"
 
     rows = [
         [label, spread(returns[player]), percent(returns[player]["solved"])]
@@ -38,19 +39,22 @@ def rules_section(rules: Sequence[Mapping[str, Any]], continuous: bool) -> Secti
         items.append(f"Rule {place + 1} ({percent(rule['share'])} of steps{agree}). {rule['text']}")
     text = (
         "Exactly one applies at any step. Each has its share of the agent's steps, and how often "
-        "the agent agrees there." + " Actions are clipped to their bounds." * continuous
+        "the agent agrees there."
     )
+    if continuous:
+        text += " Actions are clipped to their bounds."
     if len(busiest) < len(rules):
+        covered = sum(rules[place]["share"] for place in busiest)
         text += (
-            f" These {len(busiest)} cover {percent(sum(rules[n]['share'] for n in busiest))} of "
+            f" These {len(busiest)} cover {percent(covered)} of "
             f"the steps. The diagram and the saved rules have all {len(rules)}."
         )
     return Section(text, "The rules", items=items)
 
 
 def failure_sections(success: Mapping[str, Any]) -> list[Section]:
-    def rate(own: Mapping[str, Any]) -> str:
-        return chance(own["probability"], own["low"], own["high"])
+    def rate(counts: Mapping[str, Any]) -> str:
+        return chance(counts["probability"], counts["low"], counts["high"])
 
     count = f"{success['successes']:,} of {success['episodes']:,}"
     text = f"It succeeds in {count} episodes: {rate(success)}. "
@@ -66,16 +70,19 @@ def failure_sections(success: Mapping[str, Any]) -> list[Section]:
     elif 0 < success["successes"] < success["episodes"]:
         text += "No region of starts was found in which it clearly does worse."
     rows = [
-        f"{own['text']}: {rate(own)} of {own['episodes']:,} episodes succeed"
-        for own in success["regions"]
+        f"{region['text']}: {rate(region)} of {region['episodes']:,} episodes succeed"
+        for region in success["regions"]
     ]
-    worst = ", ".join(f"{own['seed']} (return {number(own['return'])})" for own in success["worst"])
-    seeds = f"To replay its worst episodes, pass these seeds to the environment's reset: {worst}."
-    varied = (
-        success["successes"] < success["episodes"]
-        or len({own["return"] for own in success["worst"]}) > 1
-    )
-    return [Section(text.strip(), "Where the agent fails", items=rows), Section(seeds * varied)]
+    sections = [Section(text.strip(), "Where the agent fails", items=rows)]
+
+    worst = success["worst"]
+    some_fail = success["successes"] < success["episodes"]
+    returns_differ = len({episode["return"] for episode in worst}) > 1
+    if some_fail or returns_differ:
+        seeds = [f"{episode['seed']} (return {number(episode['return'])})" for episode in worst]
+        advice = "To replay its worst episodes, pass these seeds to the environment's reset"
+        sections.append(Section(f"{advice}: {', '.join(seeds)}."))
+    return sections
 
 
 def method_section(episodes: int, constant: float, drove: bool) -> Section:

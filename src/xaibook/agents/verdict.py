@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from xaibook.agents.evaluation import TOLERANCE
 from xaibook.agents.race import SLACK, TARGET
-from xaibook.success.sentences import percent
+from xaibook.core.formatting import number, percent
 
 if TYPE_CHECKING:
     from xaibook.agents.report import Explanation
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 FAITHFUL = 0.9
 """Rules that agree this often describe the agent, and do not just replace it."""
 _NEAR = 0.85
+"""A tree that scores less does not play like the agent."""
+_ROUNDING_ERROR = 1e-9
 
 
 class Verdict(NamedTuple):
@@ -24,21 +26,11 @@ class Verdict(NamedTuple):
         return f"{self.headline} {self.evidence}"
 
 
-def number(value: float, scale: float = 0) -> str:
-    """With three figures of the larger of ``value`` and ``scale``.
-
-    >>> number(-123.456), number(0.0456, scale=1)
-    ('-123', '0.05')
-    """
-    size = max(abs(value), abs(scale))
-    return f"{value:z,.{0 if size >= 100 else 1 if size >= 10 else 2 if size >= 0.1 else 4}f}"
-
-
 def verdict(found: "Explanation") -> Verdict:
     """It rests on the held-out episodes alone."""
     agent, rules, random = (found.returns[player] for player in ("agent", "rules", "random"))
     tree = f"A tree of {found.leaves} rules" if found.leaves > 1 else "A single rule"
-    within = f", to within {TOLERANCE:.0%} of its range," * found.continuous
+    within = f", to within {percent(TOLERANCE)} of its range," if found.continuous else ""
     agreeing = f"takes the agent's own action{within} in {percent(found.agreement)} of steps"
     if found.score is None:
         return Verdict(
@@ -53,8 +45,10 @@ def verdict(found: "Explanation") -> Verdict:
         f"On a scale where random play is 0 and the agent is 1, the tree scores {mean} "
         f"({low} to {high}). It {agreeing}."
     )
-    judged, other = not found.success["relative"], round(found.agreement, 2) < FAITHFUL
-    if fewer := judged and rules["solved"] < agent["solved"] - SLACK - 1e-9:
+    has_success = not found.success["relative"]
+    acts_differently = round(found.agreement, 2) < FAITHFUL
+    succeeds_less = has_success and rules["solved"] < agent["solved"] - SLACK - _ROUNDING_ERROR
+    if succeeds_less:
         evidence += (
             f" It succeeds in {percent(rules['solved'])} of episodes, against the agent's "
             f"{percent(agent['solved'])}."
@@ -65,19 +59,17 @@ def verdict(found: "Explanation") -> Verdict:
             f"No tree of up to {found.most_leaves} rules was found that plays like this agent."
         )
         evidence = f"The best has {found.leaves}. {evidence} Do not read it as how the agent works."
-    elif float(mean) < TARGET or fewer:
-        kind, headline = (
-            "nearly",
-            f"{tree} comes close to this agent, but fell short of it in this test.",
-        )
-    elif other:
+    elif float(mean) < TARGET or succeeds_less:
+        kind = "nearly"
+        headline = f"{tree} comes close to this agent, but fell short of it in this test."
+    elif acts_differently:
         kind = "substitute"
         headline = f"{tree} plays about as well as this agent, but is not the agent's reasoning."
     else:
         kind = "faithful"
         headline = f"{tree} plays about as well as this agent, and mostly does what it does."
-    if other and kind != "no small tree":
+    if acts_differently and kind != "no small tree":
         evidence += " So read it as another way to do the task, and not as the agent's own."
-    if judged and agent["solved"] < 0.5:
+    if has_success and agent["solved"] < 0.5:
         evidence += f" The agent itself succeeds in only {percent(agent['solved'])} of episodes."
     return Verdict(kind, headline, evidence)

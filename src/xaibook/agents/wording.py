@@ -1,14 +1,12 @@
 """A tree in words: as a list of rules, and as the nodes of a diagram."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from xaibook.agents.actions import Actions
-from xaibook.agents.failures import bounds_document
-from xaibook.agents.tree import Leaf, Path, Sum, Tree
-from xaibook.success.regions import between
+from xaibook.agents.leaves import significant
+from xaibook.core.tree import Leaf, Path, Range, Sum, Tree, count_leaves, ranges
 
 
 def formula(total: Sum, names: Sequence[str], times: str = "×", minus: str = "−") -> str:
@@ -18,13 +16,23 @@ def formula(total: Sum, names: Sequence[str], times: str = "×", minus: str = "�
     '−angle + 0.5 × speed − 2'
     """
     terms = [(weight, names[feature]) for feature, weight in total.terms]
-    terms += [(total.constant, "")] * bool(total.constant or not terms)
-    text = ""
+    if total.constant or not terms:
+        terms.append((total.constant, ""))
+    words: list[str] = []
     for weight, name in terms:
-        sign = f" {minus if weight < 0 else '+'} " if text else minus * bool(weight < 0)
         size = f"{abs(weight):.10g}"
-        text += sign + (size if not name else name if size == "1" else f"{size} {times} {name}")
-    return text
+        if not name:
+            term = size
+        elif size == "1":
+            term = name
+        else:
+            term = f"{size} {times} {name}"
+
+        if words:
+            words += [minus if weight < 0 else "+", term]
+        else:
+            words.append(minus + term if weight < 0 else term)
+    return " ".join(words)
 
 
 @dataclass(frozen=True)
@@ -33,40 +41,40 @@ class Wording:
     actions: Actions
 
     def action(self, leaf: Leaf) -> str:
-        names, starts = self.actions.names, self.actions.low
+        names = self.actions.names
         if self.actions.single:
-            return names[int(leaf.parts[0].constant)]
+            return names[leaf.action]
         parts = leaf.parts
-        if self.actions.sizes:
-            parts = tuple(
-                Sum((), p.constant + start) for p, start in zip(parts, starts, strict=True)
-            )
+        if self.actions.sizes:  # Choices count from 0 in a leaf, but from ``low`` in the task.
+            choices = zip(parts, self.actions.low, strict=True)
+            parts = tuple(Sum(constant=part.constant + start) for part, start in choices)
         pairs = zip(names, parts, strict=True)
         return "; ".join(f"{name} = {formula(part, self.names)}" for name, part in pairs)
 
     def taken(self, row: Sequence[float]) -> str:
         """One action, from its row of numbers."""
-        return self.action(Leaf(tuple(Sum((), float(f"{value:.3g}")) for value in row)))
+        return self.action(Leaf(tuple(Sum((), significant(value)) for value in row)))
 
     def rule(self, path: Path, leaf: Leaf) -> dict[str, Any]:
         """A leaf's ``text``, ``action`` and ``conditions``."""
-        ranges: dict[Sum, list[float]] = {}
-        for split, yes in path:  # To ask the same again only narrows the range.
-            ranges.setdefault(split.question, [-math.inf, math.inf])[not yes] = split.threshold
-        clauses = [between(formula(own, self.names), *ends) for own, ends in ranges.items()]
+        clauses = []
+        conditions = []
+        for question, bounds in ranges(path).items():
+            weights = {self.names[feature]: weight for feature, weight in question.terms}
+            clauses.append(bounds.text(formula(question, self.names)))
+            conditions.append({"weights": weights, **bounds.document()})
         action = self.action(leaf)
-        return {
-            "text": f"If {', and '.join(clauses)}: {action}" if clauses else f"Always: {action}",
-            "action": action,
-            "conditions": [
-                {"weights": {self.names[f]: w for f, w in own.terms}} | bounds_document(*ends)
-                for own, ends in ranges.items()
-            ],
-        }
+        text = f"If {', and '.join(clauses)}: {action}" if clauses else f"Always: {action}"
+        return {"text": text, "action": action, "conditions": conditions}
 
-    def diagram(self, tree: Tree) -> dict[str, Any] | None:
-        """Each ``question`` with its ``yes`` and ``no``. A leaf is None: the next of the rules."""
+    def diagram(self, tree: Tree, first_rule: int = 0) -> dict[str, Any]:
+        """Each node has the places of its ``rules``. A split adds ``question``, ``yes``, ``no``."""
+        rules = list(range(first_rule, first_rule + count_leaves(tree)))
         if isinstance(tree, Leaf):
-            return None
-        question = between(formula(tree.question, self.names), tree.threshold, math.inf)
-        return {"question": question, "yes": self.diagram(tree.yes), "no": self.diagram(tree.no)}
+            return {"rules": rules}
+        return {
+            "rules": rules,
+            "question": Range(low=tree.threshold).text(formula(tree.question, self.names)),
+            "yes": self.diagram(tree.yes, first_rule),
+            "no": self.diagram(tree.no, first_rule + count_leaves(tree.yes)),
+        }

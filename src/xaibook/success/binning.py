@@ -7,9 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from xaibook.success.regions import between
+from xaibook.core.formatting import decimals_for
+from xaibook.core.tree import Range
 
-_FEW_VALUES, _MOST_BINS = 16, 8
+_FEW_VALUES = 16
+"""A feature with no more distinct values than this is not put into bins."""
+_MOST_BINS = 8
+_ROUNDING_ERROR = 1e-9
 
 
 def whole_labels(values: Sequence[Any]) -> list[Any] | None:
@@ -34,14 +38,15 @@ def binned_labels(table: np.ndarray, names: Sequence[str], most: int) -> tuple[l
     >>> binned_labels(np.arange(40.0)[:, None] / 10, ["speed"], most=2)[0][::20]
     ['speed ≤ 1.95', 'speed > 1.95']
     """
-    many = [len(np.unique(own)) > _FEW_VALUES and (own % 1).any() for own in table.T]
-    bins = int(np.clip(most ** (1 / max(sum(many), 1)) + 1e-9, 2, _MOST_BINS))
+    many = [len(np.unique(values)) > _FEW_VALUES and (values % 1).any() for values in table.T]
+    bins_a_feature = most ** (1 / max(sum(many), 1))
+    bins = int(np.clip(bins_a_feature + _ROUNDING_ERROR, 2, _MOST_BINS))
     columns = []
     for name, values, cut in zip(names, table.T, many, strict=True):
         if cut:
-            digits = 2 - math.floor(math.log10(values.std()))
+            digits = decimals_for(values.std(), figures=3)
             edges = np.unique(np.quantile(values, np.arange(1, bins) / bins).round(digits))
-            texts = [between(name, *ends) for ends in pairwise([-math.inf, *edges, math.inf])]
+            texts = [Range(*ends).text(name) for ends in pairwise([-math.inf, *edges, math.inf])]
             codes = np.searchsorted(edges, values)
         else:
             distinct, codes = np.unique(values, return_inverse=True)

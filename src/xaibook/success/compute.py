@@ -8,9 +8,13 @@ import pandas as pd
 from xaibook.core.progress import progress
 from xaibook.core.statistics import wilson_interval
 from xaibook.core.table import TableLike, file_name
-from xaibook.success.hierarchy import chained
+from xaibook.success.chain import chained
+from xaibook.success.improvements import improvements
 from xaibook.success.intake import Log, read_log
 from xaibook.success.report import Estimates
+
+_MANY_PAIRS = 100
+_NEARLY_ALL = 0.9
 
 
 @progress("Counting the log")
@@ -50,31 +54,45 @@ def estimate(
     """
     steps = read_log(log, last_row, sheet)
     pairs = _pairs(steps, every_visit)
-    played, task = np.unique(steps.episode_task[steps.own], return_inverse=True)
+    played, task = np.unique(steps.episode_task[steps.on_policy], return_inverse=True)
     tasks = pd.DataFrame({"task": steps.task.labels[played], "episodes": np.bincount(task)})
-    tasks = _rates(tasks, "episodes", np.bincount(task, steps.won[steps.own]))
+    tasks = _rates(tasks, "episodes", np.bincount(task, steps.won[steps.on_policy]))
 
     notes = list(steps.notes)
     if every_visit:
         notes.append("Repeats within an episode are counted, so the intervals are too narrow.")
     if not steps.won.any():
         notes.append("No episode succeeded. Check what counts as a success.")
-    if len(pairs) > 100 and (pairs["visits"] == 1).mean() > 0.9:
+    if len(pairs) > _MANY_PAIRS and (pairs["visits"] == 1).mean() > _NEARLY_ALL:
         notes.append("Nearly every pair was seen once. Group the states, or log more episodes.")
     overall = chained(pairs, tasks, chain) if len(chain) else None
-    return Estimates(pairs, tasks, overall, every_visit, tuple(notes), file_name(log, "the log"))
+    return Estimates(
+        pairs=pairs,
+        tasks=tasks,
+        overall=overall,
+        improvements=improvements(pairs),
+        every_visit=every_visit,
+        notes=tuple(notes),
+        _source=file_name(log, "the log"),
+    )
 
 
 def _pairs(log: Log, every_visit: bool) -> pd.DataFrame:
-    actions, states = len(log.action.labels), len(log.state.labels)
-    place, places = pd.factorize(
+    """A row for each task, state and action. Each combination is coded as one number, for speed."""
+    actions = len(log.action.labels)
+    states = len(log.state.labels)
+    situation_of_step, situations = pd.factorize(
         log.task.codes.astype(np.int64) * states + log.state.codes, sort=True
     )
-    pair, keys = pd.factorize(place * actions + log.action.codes, sort=True)
-    (place, action), taken, episode = np.divmod(keys, actions), np.bincount(pair), log.episode
+    pair, pair_codes = pd.factorize(situation_of_step * actions + log.action.codes, sort=True)
+    situation, action = np.divmod(pair_codes, actions)
+    task, state = np.divmod(situations[situation], states)
+    times_taken = np.bincount(pair)
+
+    episode = log.episode
     if not every_visit:
-        episode, pair = np.divmod(pd.unique(episode * len(keys) + pair), len(keys))
-    task, state = np.divmod(places[place], states)
+        first_visits = pd.unique(episode * len(pair_codes) + pair)
+        episode, pair = np.divmod(first_visits, len(pair_codes))
     pairs = pd.DataFrame(
         {
             "task": log.task.labels[task],
@@ -83,7 +101,7 @@ def _pairs(log: Log, every_visit: bool) -> pd.DataFrame:
             "visits": np.bincount(pair),
         }
     )
-    usual = pairs.index.isin(pd.Series(taken).groupby(place).idxmax())
+    usual = pairs.index.isin(pd.Series(times_taken).groupby(situation).idxmax())
     return _rates(pairs, "visits", np.bincount(pair, log.won[episode])).assign(usual=usual)
 
 
@@ -93,6 +111,6 @@ def _rates(table: pd.DataFrame, trials: str, successes: np.ndarray) -> pd.DataFr
     return table.assign(
         successes=successes.astype(np.int64),
         probability=probability,
-        low=np.where(probability == 0, 0, low),  # Rounding leaves these a hair off.
-        high=np.where(probability == 1, 1, high),
+        low=low,
+        high=high,
     )

@@ -57,8 +57,10 @@ def _runs(table: Table) -> tuple[np.ndarray, list[str]]:
     runs = np.zeros(len(table), np.int64)
     names: list[str] = []
     for column in (table[name] for name in _RUNS if name in table):
-        if 1 < len((cells := read_ids(column)).texts) <= max(len(table) / 2, 2):
-            runs, names = combine(runs, cells.codes), [*names, column.name]
+        cells = read_ids(column)
+        if 1 < len(cells.texts) <= max(len(table) / 2, 2):
+            runs = combine(runs, cells.codes)
+            names.append(column.name)
     return runs, names
 
 
@@ -78,15 +80,19 @@ def _cut(table: Table, flags: list[str], tasks: np.ndarray) -> Episodes:
 
 def _refuse_repeated_steps(table: Table, episodes: np.ndarray, moves: np.ndarray) -> None:
     """An episode that comes back to a step that it has left is two, under one number."""
-    if not (column := next((table[name] for name in _STEPS if name in table), None)):
+    column = next((table[name] for name in _STEPS if name in table), None)
+    if column is None:
         return
     rows = np.flatnonzero(moves & (column.cells.codes >= 0))
     rows = rows[np.argsort(episodes[rows], kind="stable")]
     if not len(rows):
         return
     visits = combine(episodes[rows], column.cells.codes[rows])
-    one_step = column.cells.texts.to_pylist() in (["0"], ["1"])  # Then any repeat is a return.
-    if (returns := np.flatnonzero(np.diff(visits) < one_step)).size:
+    # A step may take several rows. But if every episode has only its first, a repeat is a return.
+    only_first_steps = column.cells.texts.to_pylist() in (["0"], ["1"])
+    least_advance = 1 if only_first_steps else 0
+    returns = np.flatnonzero(np.diff(visits) < least_advance)
+    if returns.size:
         row = int(rows[returns + 1].min())
         raise table.error(
             row,

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from xaibook.core.formatting import percent
+from xaibook.core.rates import compare
 from xaibook.core.statistics import wilson_interval
-from xaibook.success.sentences import compare, percent
 
 _COLUMNS = ["task", "state", "action", "probability", "usual_action", "usual_probability"]
 

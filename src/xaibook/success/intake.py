@@ -22,7 +22,7 @@ class Log:
     won: np.ndarray
     """For each episode."""
     episode_task: np.ndarray
-    own: np.ndarray
+    on_policy: np.ndarray
     """Whether each episode is the policy's own, and took no detour."""
     notes: tuple[str, ...]
 
@@ -31,7 +31,8 @@ def read_log(source: TableLike, last_row: bool = False, sheet: str | None = None
     """Check a log. With ``last_row``, each episode's last row alone says how it ended."""
     table = as_table(source, ("episode", "state", "action", "success"), sheet)
     state, action = (read_labels(table[name], name) for name in ("state", "action"))
-    task, notes = Labels(np.array([None]), np.zeros(len(table), np.int64)), list(table.notes)
+    notes = list(table.notes)
+    task = Labels(np.array([None]), np.zeros(len(table), np.int64))
     if "task" in table:
         task = read_labels(table["task"], "task")
         _refuse_empty(table, "task", task.codes < 0)
@@ -61,17 +62,18 @@ def read_log(source: TableLike, last_row: bool = False, sheet: str | None = None
     if idle := len(rows) - len(moves):
         notes.append(f"Last rows with no action, read only for their outcome: {idle:,}.")
     notes += [note for part in (episodes, state, action, task) for note in part.notes]
-    episode_task, own_play = task.codes[last], np.ones(len(last), bool)
+    episode_task = task.codes[last]
+    on_policy = np.ones(len(last), bool)
     if "detour" in table:
-        own_play[episodes.codes[rows][table["detour"].outcomes()[rows] == 1]] = False
-        if set(episode_task) - set(episode_task[own_play]):
+        on_policy[episodes.codes[rows][table["detour"].outcomes()[rows] == 1]] = False
+        if set(episode_task) - set(episode_task[on_policy]):
             raise InputError(f"{table.name}: a task has no episode without a detour. Log some.")
-    if not own_play.all():
-        notes.append(f"Episodes with a detour, counted only for their moves: {sum(~own_play):,}.")
+    if not on_policy.all():
+        notes.append(f"Episodes with a detour, counted only for their moves: {sum(~on_policy):,}.")
     notes += getattr(source, "attrs", {}).get("notes", [])
-    task, state, action = (replace(own, codes=own.codes[moves]) for own in (task, state, action))
+    task, state, action = (replace(part, codes=part.codes[moves]) for part in (task, state, action))
     return Log(
-        task, state, action, episodes.codes[moves], won, episode_task, own_play, tuple(notes)
+        task, state, action, episodes.codes[moves], won, episode_task, on_policy, tuple(notes)
     )
 
 
@@ -88,7 +90,8 @@ def _outcomes(table: Table, marks: np.ndarray, episode: np.ndarray, last: np.nda
         of_task = f" of task {table['task'].cells.text(row)!r}" if "task" in table else ""
         return table.error(row, f"{name}{of_task} {problem}")
 
-    won, lost = (np.bincount(episode[marks == own], minlength=len(last)) > 0 for own in (1, 0))
+    won = np.bincount(episode[marks == 1], minlength=len(last)) > 0
+    lost = np.bincount(episode[marks == 0], minlength=len(last)) > 0
     if (won & lost).any():
         marked = np.flatnonzero((episode == np.argmax(won & lost)) & ~np.isnan(marks))
         raise refuse(

@@ -11,6 +11,9 @@ from xaibook.core.table import Column
 from xaibook.core.table.cells import Cells, fullmatch
 from xaibook.core.table.column import MISSING
 
+_MOST_EXAMPLES = 3
+"""How many labels of one kind of slip get a note."""
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -36,14 +39,13 @@ def read_labels(column: Column, kind: str) -> Labels:
         unsigned = max(integers, default=0) >= 2**63
         return Labels(np.array(integers, np.uint64 if unsigned else np.int64), column.cells.codes)
     cells, respelt = _whole(column.cells).respelt()
-    notes = [f"The {kind} {odd!r} is counted as {usual!r}." for odd, usual in respelt.items()][:3]
+    notes = [f"The {kind} {odd!r} is counted as {usual!r}." for odd, usual in respelt.items()]
     texts = cells.texts.to_pylist()
     ordered = isinstance(column.data, pd.Series) and column.data.dtype == "category"
     shown = texts if ordered else sorted(texts, key=_natural)
     places = pd.Index(shown, dtype=object).get_indexer(texts)
-    return Labels(
-        np.array(shown, object), cells.spread(places, -1), (*notes, *_doubts(kind, shown))
-    )
+    notes = notes[:_MOST_EXAMPLES] + _doubts(kind, shown)
+    return Labels(np.array(shown, object), cells.spread(places, -1), tuple(notes))
 
 
 def read_ids(column: Column) -> Cells:
@@ -58,8 +60,14 @@ def _natural(text: str) -> list[tuple[float, str]]:
 
 def _doubts(kind: str, labels: list[str]) -> list[str]:
     """Labels that are taken as they stand, though they may be slips."""
-    seen: dict[str, str] = {}
-    twins = [(first, own) for own in labels if (first := seen.setdefault(own.lower(), own)) != own]
-    notes = [f"{a!r} and {b!r} are counted as different {kind}s." for a, b in twins[:3]]
-    blanks = filter(re.compile(f"NA|{MISSING}").fullmatch, labels)
-    return notes + [f"The {kind} {own!r} is counted as a label, not as missing." for own in blanks]
+    first_spellings: dict[str, str] = {}
+    twins = []
+    for label in labels:
+        first = first_spellings.setdefault(label.lower(), label)
+        if first != label:
+            twins.append(f"{first!r} and {label!r} are counted as different {kind}s.")
+    blanks = [
+        f"The {kind} {label!r} is counted as a label, not as missing."
+        for label in filter(re.compile(f"NA|{MISSING}").fullmatch, labels)
+    ]
+    return twins[:_MOST_EXAMPLES] + blanks

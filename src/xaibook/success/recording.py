@@ -17,8 +17,12 @@ if TYPE_CHECKING:
     from xaibook.core.rollouts import Episode, Policy
 
 MAX_STEPS = 100_000
-_MOST_STATES, _MOST_ACTIONS = 256, 4
-_RANDOM_EPISODES, _RANDOM_STEPS = 30, 2000
+# About how many labels continuous values are binned into.
+_MOST_STATES = 256
+_MOST_ACTIONS = 4
+# Random play, from episode_of_step a task's aim is inferred.
+_RANDOM_EPISODES = 30
+_RANDOM_STEPS = 2000
 
 
 def record(
@@ -60,16 +64,15 @@ def record(
     require_within(1, MAX_ROWS, episodes=episodes)
     if not callable(policy):
         raise InputError("Give the policy as a function, such as lambda state: q[state].argmax().")
-    environment, rule = (
-        open_environment(environment),
-        None if success is None else given_rule(success),
-    )
+    environment = open_environment(environment)
+    rule = None if success is None else given_rule(success)
     random = np.random.default_rng([seed, 1])
     environment.reset(seed=seed)
     at_random = random_policy(environment.action_space, int(random.integers(2**31)))
     logged = _play(environment, policy, at_random, episodes, random if detours else None)
 
-    played, starts = [episode for episode, _ in logged], [start for _, start in logged]
+    played = [episode for episode, _ in logged]
+    starts = [start for _, start in logged]
     rule = rule or default_rule(
         environment,
         [episode for episode, start in logged if start is None],
@@ -79,11 +82,13 @@ def record(
     )
     states = [state for episode, start in logged for state in episode.observations[start:]]
     actions = [action for episode, start in logged for action in episode.actions[start:]]
-    which = np.repeat(range(episodes), [len(episode.rewards[start:]) for episode, start in logged])
+    lengths = [len(episode.rewards[start:]) for episode, start in logged]
+    episode_of_step = np.repeat(range(episodes), lengths)
     labels, notes = _labels(environment, states, actions)
-    log = pd.DataFrame({"episode": which, **labels, "success": rule(played)[which]})
+    won = rule(played)
+    log = pd.DataFrame({"episode": episode_of_step, **labels, "success": won[episode_of_step]})
     if detours:
-        log["detour"] = np.array([start is not None for start in starts])[which]
+        log["detour"] = np.array([start is not None for start in starts])[episode_of_step]
     if rule.relative:
         notes.append(f"The task has no success of its own, so an episode succeeds if {rule.text}.")
     log.attrs = {"success": rule.text, "notes": notes}
@@ -104,8 +109,12 @@ def _play(
     played = states = rows = 0
     with progress("Playing episodes", episodes) as stage:
         while len(logged) < episodes:
-            # The chance comes from earlier episodes, so this one's fate cannot sway it.
-            chance = (played + 1) / 2 / states if random and played % 2 else 0
+            chance = 0.0
+            if random and played % 2 == 1:
+                # One in the mean number of states that the policy meets. That comes from earlier
+                # episodes, so this one's fate cannot sway it.
+                plain_episodes = (played + 1) / 2
+                chance = plain_episodes / states
             driver = _Driver(policy, at_random, environment.action_space, chance, random)
             episode = play(environment, driver, None, MAX_STEPS + 1)
             if len(episode.rewards) > MAX_STEPS:
@@ -113,7 +122,9 @@ def _play(
                     f"An episode passed {MAX_STEPS:,} steps. "
                     "Give gymnasium.make a max_episode_steps."
                 )
-            played, states = played + 1, states + len(driver.seen) * (not chance)
+            played += 1
+            if not chance:
+                states += len(driver.seen)
             if not chance or driver.detour is not None:
                 logged.append((episode, driver.detour))
                 rows += len(episode.rewards[driver.detour :])
@@ -131,16 +142,22 @@ class _Driver:
     def __init__(
         self, policy: Any, at_random: "Policy", space: Any, chance: float, random: Any
     ) -> None:
-        self.policy, self.at_random, self.chance, self.random = policy, at_random, chance, random
-        self.single, self.step = space.shape == () and hasattr(space, "n"), -1
+        self.policy = policy
+        self.at_random = at_random
+        self.chance = chance
+        self.random = random
+        self.single = space.shape == () and hasattr(space, "n")
+        self.step = -1
         self.seen: set[Any] = set()
         self.detour: int | None = None
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
         self.step += 1
-        if self.random and self.detour is None and (key := _key(observation)) not in self.seen:
+        if self.random and self.detour is None:
+            key = _key(observation)
+            is_new = key not in self.seen
             self.seen.add(key)
-            if self.chance and self.random.random() < self.chance:
+            if is_new and self.chance and self.random.random() < self.chance:
                 self.detour = self.step
                 return self.at_random(observation, info)
         action = self.policy(observation)
@@ -158,18 +175,21 @@ def _labels(
 ) -> tuple[dict[str, Any], list[str]]:
     from xaibook.core.features import Features
 
-    labels, notes = {"state": whole_labels(states), "action": whole_labels(actions)}, []
+    labels = {"state": whole_labels(states), "action": whole_labels(actions)}
+    notes = []
     if labels["state"] is None:
         features = Features(environment)
         labels["state"], binned = binned_labels(
             features.table(states), features.names, _MOST_STATES
         )
-        notes += [
-            "The states are bins. Within one, actions may differ in where they were taken, and "
-            "not in what they do."
-        ] * binned
+        if binned:
+            notes.append(
+                "The states are bins. Within one, actions may differ in where they were taken, "
+                "and not in what they do."
+            )
     if labels["action"] is None:
         table = np.array(actions, float).reshape(len(actions), -1)
-        names = [f"action {n}" for n in range(table.shape[1])] if table.shape[1] > 1 else ["action"]
+        parts = table.shape[1]
+        names = [f"action {part}" for part in range(parts)] if parts > 1 else ["action"]
         labels["action"], _ = binned_labels(table, names, _MOST_ACTIONS)
     return labels, notes

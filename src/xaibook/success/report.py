@@ -9,13 +9,20 @@ import pandas as pd
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.report import Report, Section, records
 from xaibook.core.text import as_text
-from xaibook.success.improvements import improvements
-from xaibook.success.sections import improvement_section, state_sections, task_sections
+from xaibook.success.sections import (
+    MAX_IMPROVEMENTS,
+    improvement_section,
+    state_sections,
+    task_sections,
+)
 from xaibook.success.sentences import Option, sentence
 from xaibook.success.states import options_by_state
 
 if TYPE_CHECKING:
     from xaibook.core.widget import Widget
+
+_STATES_NAMED = 5
+_TASKS_NAMED = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,27 +36,26 @@ class Estimates(Report):
     """Each task's ``episodes``, ``successes``, ``probability``, ``low`` and ``high``."""
     overall: pd.DataFrame | None
     """Like ``pairs``, for finishing this task and all after it. None without a chain."""
+    improvements: pd.DataFrame
+    """The states where another ``action`` clearly beats the ``usual_action``, gravest first."""
     every_visit: bool
     notes: tuple[str, ...]
     _source: str
     _states: tuple[str, ...] = ()
     _top: int = 10
 
-    @property
-    def improvements(self) -> pd.DataFrame:
-        """The states where another ``action`` clearly beats the ``usual_action``, gravest first."""
-        return improvements(self.pairs)
-
     def why(self, state: Any, *, task: Any = None, overall: bool = False) -> str:
         """Why the agent takes its usual action in this state."""
         if not (options := self._options(state, task, overall)):
             return f"I have never acted in “{as_text(state)}”, so I cannot say."
-        return sentence(next(own for own in options if own.usual), options, overall)
+        usual = next(option for option in options if option.usual)
+        return sentence(usual, options, overall)
 
     def why_not(self, state: Any, action: Any, *, task: Any = None, overall: bool = False) -> str:
         """Why it does not take this action there. If it does, the answer is :meth:`why`'s."""
-        options, name = self._options(state, task, overall), as_text(action)
-        option = next((own for own in options if own.action == name), Option(name))
+        options = self._options(state, task, overall)
+        name = as_text(action)
+        option = next((tried for tried in options if tried.action == name), Option(name))
         return sentence(option, options, overall)
 
     def focus(self, *states: Any, top: int = 10) -> Self:
@@ -59,10 +65,12 @@ class Estimates(Report):
         always have every state.
         """
         wanted = tuple(map(as_text, states))
-        for state in set(wanted).difference(map(as_text, self.pairs["state"])) if wanted else ():
-            some = ", ".join(repr(str(label)) for label in self.pairs["state"].unique()[:5])
+        labels = self.pairs["state"].unique()
+        known = set(map(as_text, labels))
+        if missing := [state for state in wanted if state not in known]:
+            some = ", ".join(repr(str(label)) for label in labels[:_STATES_NAMED])
             raise InputError(
-                f"The log has no action in state {state!r}. Its states include {some}."
+                f"The log has no action in state {missing[0]!r}. Its states include {some}."
             )
         return replace(self, _states=wanted, _top=top)
 
@@ -93,16 +101,17 @@ class Estimates(Report):
         from xaibook.success.widgets import Explorer
 
         asked = [self.pairs[self.pairs["state"].map(as_text) == state] for state in self._states]
-        first = pd.concat([own[["task", "state"]] for own in (*asked, self.improvements.head(5))])
+        printed = [*asked, self.improvements.head(MAX_IMPROVEMENTS)]
+        first = pd.concat([rows[["task", "state"]] for rows in printed])
         return Explorer({"": (self.pairs, self.overall)}, grid, untried=True, first=first)
 
     def _title(self) -> str:
         return f"Chances of success in {self._source}"
 
     def _findings(self) -> list[Section]:
-        better, tasks = self.improvements, task_sections(self.tasks)
-        lead = improvement_section(better, self.pairs)
-        return [lead, *tasks] if len(better) else [*tasks, lead]
+        tasks = task_sections(self.tasks)
+        lead = improvement_section(self.improvements, self.pairs)
+        return [lead, *tasks] if len(self.improvements) else [*tasks, lead]
 
     def _details(self) -> list[Section]:
         return state_sections(self.pairs, self.tasks, self.overall, self._states, self._top)
@@ -117,7 +126,7 @@ class Estimates(Report):
                 raise unknown("task", as_text(task), pairs["task"].dropna().map(as_text).unique())
             pairs = pairs[names == as_text(task)]
         elif names.nunique() > 1:
-            raise InputError(f"Say which task: {', '.join(names.unique()[:20])}.")
+            raise InputError(f"Say which task: {', '.join(names.unique()[:_TASKS_NAMED])}.")
         here = pairs[pairs["state"].map(as_text) == as_text(state)]
         return options_by_state(here).get(as_text(state), [])
 

@@ -4,23 +4,26 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from xaibook.core.formatting import counted, percent
+from xaibook.core.rates import chance
 from xaibook.core.report import Section
 from xaibook.core.text import as_text
-from xaibook.success.sentences import Option, chance, percent, sentence
+from xaibook.success.sentences import Option, sentence
 from xaibook.success.states import busiest, options_by_state
 
-_MAX_TASKS, _MAX_ACTIONS, _MAX_IMPROVEMENTS = 20, 20, 5
+_MAX_TASKS = 20
+_MAX_ACTIONS = 20
+MAX_IMPROVEMENTS = 5
 
 
 def task_sections(tasks: pd.DataFrame) -> list[Section]:
     """Each task's share of successful episodes."""
-    sections = [
-        Section(
-            f"{'' if task.task is None else f'Task {task.task}: '}{task.successes:,} of "
-            f"{task.episodes:,} episodes succeed, {chance(task.probability, task.low, task.high)}."
-        )
-        for task in tasks.head(_MAX_TASKS).itertuples()
-    ]
+    sections = []
+    for row in tasks.head(_MAX_TASKS).itertuples():
+        label = "" if row.task is None else f"Task {row.task}: "
+        count = f"{row.successes:,} of {row.episodes:,} episodes"
+        rate = chance(row.probability, row.low, row.high)
+        sections.append(Section(f"{label}{count} succeed, {rate}."))
     if len(tasks) > _MAX_TASKS:
         sections.append(Section(f"Those are the first {_MAX_TASKS} of {len(tasks):,} tasks."))
     return [*sections, Section("Brackets hold 95% intervals.")]
@@ -35,17 +38,15 @@ def improvement_section(better: pd.DataFrame, pairs: pd.DataFrame) -> Section:
         )
         return Section("" if pairs["usual"].all() else none)
     items = [
-        f"In state {as_text(own.state)}{'' if own.task is None else f', in task {own.task}'}: "
-        f"“{as_text(own.action)}” succeeds in {percent(own.probability)} of episodes, against "
-        f"{percent(own.usual_probability)} for the agent's choice, “{as_text(own.usual_action)}”."
-        for own in better.head(_MAX_IMPROVEMENTS).itertuples()
+        f"In state {as_text(row.state)}{_in_task(row.task)}: "
+        f"“{as_text(row.action)}” succeeds in {percent(row.probability)} of episodes, against "
+        f"{percent(row.usual_probability)} for the agent's choice, “{as_text(row.usual_action)}”."
+        for row in better.head(MAX_IMPROVEMENTS).itertuples()
     ]
-    count = f"{len(better):,} state{'s' * (len(better) > 1)}"
-    most = f" These {len(items)} matter most:" * (len(better) > len(items))
-    return Section(
-        f"In {count}, another action clearly beats the agent's choice.{most}",
-        items=items,
-    )
+    text = f"In {counted(len(better), 'state')}, another action clearly beats the agent's choice."
+    if len(better) > len(items):
+        text += f" These {len(items)} matter most:"
+    return Section(text, items=items)
 
 
 def state_sections(
@@ -58,16 +59,21 @@ def state_sections(
     """``states`` with every sentence, or else each task's ``top`` busiest with "why this?"."""
     sections = []
     for task in tasks["task"].head(_MAX_TASKS):
-        own = _of_task(pairs, task)
-        shown = own[own["state"].map(as_text).isin(states)] if states else busiest(own, top)
+        task_pairs = _of_task(pairs, task)
+        actions = task_pairs["action"]
+        if states:
+            shown = task_pairs[task_pairs["state"].map(as_text).isin(states)]
+        else:
+            shown = busiest(task_pairs, top)
         chained = {}
         if overall is not None:
             later = _of_task(overall, task)
-            chained = options_by_state(later[later["state"].isin(shown["state"])], own["action"])
-        for state, options in options_by_state(shown, own["action"]).items():
-            heading = f"State {state}" + ("" if task is None else f", in task {task}")
+            chained = options_by_state(later[later["state"].isin(shown["state"])], actions)
+        for state, options in options_by_state(shown, actions).items():
+            heading = f"State {state}{_in_task(task)}"
             sections.append(_state(heading, options, chained.get(state, []), bool(states)))
-        if not states and (count := own["state"].nunique()) > top:
+        count = task_pairs["state"].nunique()
+        if not states and count > top:
             sections.append(Section(f"Those are the {top:,} busiest of {count:,} states."))
     return sections
 
@@ -76,14 +82,32 @@ def _of_task(pairs: pd.DataFrame, task: object) -> pd.DataFrame:
     return pairs if task is None else pairs[pairs["task"] == task]
 
 
-def _state(heading: str, options: list[Option], chained: list[Option], every: bool) -> Section:
+def _in_task(task: object) -> str:
+    return "" if task is None else f", in task {task}"
+
+
+def _state(
+    heading: str, options: list[Option], chained: list[Option], every_sentence: bool
+) -> Section:
     kept = sorted(options, key=lambda option: (not option.usual, -option.visits))[:_MAX_ACTIONS]
+    usual = kept[0]
     overall = {option.action: option for option in chained}
-    rows = [["action", "visits", "success", *["overall"] * bool(chained)]]
+
+    header = ["action", "visits", "success"]
+    if chained:
+        header.append("overall")
+    rows = [header]
     for option in kept:
-        after = [chance(*overall[option.action][1:4])] if chained else []
-        rows.append([option.action, f"{option.visits:,}", chance(*option[1:4]), *after])
-    answers = [sentence(option, options) for option in (kept if every else kept[:1])]
-    answers += [sentence(overall[kept[0].action], chained, True)] if chained and every else []
-    rarer = f"The {len(kept)} commonest of {len(options):,} actions:" * (len(options) > len(kept))
-    return Section(rarer, heading, rows, answers)
+        row = [option.action, f"{option.visits:,}", chance(*option.figures)]
+        if chained:
+            row.append(chance(*overall[option.action].figures))
+        rows.append(row)
+
+    explained = kept if every_sentence else [usual]
+    answers = [sentence(option, options) for option in explained]
+    if chained and every_sentence:
+        answers.append(sentence(overall[usual.action], chained, overall=True))
+    text = ""
+    if len(options) > len(kept):
+        text = f"The {len(kept)} commonest of {len(options):,} actions:"
+    return Section(text, heading, rows, answers)

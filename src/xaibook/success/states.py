@@ -21,9 +21,8 @@ def options_by_state(
 ) -> dict[str, list[Option]]:
     """One task's options. Any of ``actions`` that a state lacks is added, if they are few."""
     states: dict[str, list[Option]] = {}
-    for state, action, *rest in zip(
-        *(pairs[own].tolist() for own in ("state", *Option._fields)), strict=True
-    ):
+    columns = [pairs[name].tolist() for name in ("state", *Option._fields)]
+    for state, action, *rest in zip(*columns, strict=True):
         states.setdefault(as_text(state), []).append(Option(as_text(action), *rest))
     if actions is not None and actions.nunique() <= _FEW_ACTIONS:
         names = [as_text(action) for action in actions.unique()]

@@ -6,6 +6,9 @@ import numpy as np
 
 from xaibook.trees.policy import Policy
 
+GREY_OR_RGB = (1, 3)
+"""The numbers of channels that a picture can have."""
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -41,23 +44,29 @@ def cameras(policy: Policy) -> list[Camera]:
 
 def _convolutions(policy: Policy, name: str) -> list[str]:
     graph = policy.graph
-    every = [own for own in graph.upstream(policy.heads) if graph.operator(own) == "Conv"]
-    return [own for own in every if name in graph.upstream([own])]
+    tensors = graph.upstream(policy.heads)
+    outputs = [tensor for tensor in tensors if graph.operator(tensor) == "Conv"]
+    return [tensor for tensor in outputs if name in graph.upstream([tensor])]
 
 
 def _channels_last(policy: Policy, name: str) -> bool:
     """A convolution takes its channels first, so follow the axes through any ``Transpose``."""
-    graph, shape, axes = policy.graph, policy.inputs[name], [0, 1, 2, 3]
-    if not (convolutions := _convolutions(policy, name)):  # Only TensorFlow's names have a port.
-        return shape[0] not in (1, 3) and (shape[2] in (1, 3) or name.endswith(":0"))
+    graph = policy.graph
+    convolutions = _convolutions(policy, name)
+    if not convolutions:
+        shape = policy.inputs[name]
+        from_tensorflow = name.endswith(":0")  # Only its names have a port.
+        return shape[0] not in GREY_OR_RGB and (shape[2] in GREY_OR_RGB or from_tensorflow)
+    axes = [0, 1, 2, 3]
     for step in graph.upstream([graph.makers[convolutions[0]].input[0]]):
         if graph.operator(step) == "Transpose" and name in graph.upstream([step]):
-            order = [axis for own in graph.makers[step].attribute for axis in own.ints]
-            axes = [axes[axis] for axis in order] if len(order) == 4 else axes
+            order = [axis for perm in graph.makers[step].attribute for axis in perm.ints]
+            if len(order) == len(axes):
+                axes = [axes[axis] for axis in order]
     return axes[1] == 3
 
 
 def map_cells(policy: Policy, camera: Camera) -> tuple[int, ...] | None:
     """The height and width of the last convolution behind a camera, if there is one."""
-    own = _convolutions(policy, camera.name)
-    return tuple(policy.trace()[own[-1]].shape[2:]) if own else None
+    convolutions = _convolutions(policy, camera.name)
+    return tuple(policy.trace()[convolutions[-1]].shape[2:]) if convolutions else None

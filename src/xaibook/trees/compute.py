@@ -1,23 +1,27 @@
 """Grow a tree for each action branch of a policy, and test it on frames that it has not seen."""
 
-from dataclasses import replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from xaibook.core.formatting import percent
 from xaibook.core.progress import progress
 from xaibook.core.statistics import clustered_rate_interval
+from xaibook.core.tree import classify
+from xaibook.core.tree.cart import grow
 from xaibook.trees.explanation import Branch
+from xaibook.trees.features import FeatureTable
 from xaibook.trees.intake import Request
 from xaibook.trees.legend import Actions, Classes
+from xaibook.trees.loader import FrameLoader
+from xaibook.trees.preview import read_preview, unweighted_sweep, weighted_sweep
 from xaibook.trees.report import Explanation
 from xaibook.trees.rules import RuleFormatter
-from xaibook.trees.tree import grow
 
 FOLDS = 10
 _FEWEST_EPISODES = 5
+_NOTABLE_UNKNOWN_SHARE = 0.001
 
 
 @progress("Growing the trees")
@@ -59,61 +63,100 @@ def explain(
         Path(model), Path(recording), classes, actions, leaves, method, alpha, threshold
     )
     extractor, names = request.open()
-    loader, legend, setting = extractor.loader, extractor.legend, request.setting
-    policy, frames = loader.policy, loader.recording
-    validation, groups, notes = _groups(frames.episodes(), len(frames))
+    recorded = extractor.loader.recording
+    setting = request.setting
+    validation, groups, notes = _groups(recorded.episodes(), len(recorded))
+    table = extractor.extract(np.arange(len(recorded)), [setting])
 
-    extracted = extractor.extract(np.arange(len(frames)), [setting])
-    formatter = RuleFormatter(extractor.regions, list(legend.classes), weighted=bool(setting))
-    folds = groups * min(FOLDS, groups.max() + 1) // (groups.max() + 1)
-    branches = []
-    for (name, words), table, labels in zip(
-        names.items(), extracted.features[0], extracted.labels, strict=True
-    ):
-        fit = partial(grow, actions=len(words), max_leaf_nodes=leaves)
-        hits = np.empty(len(labels), bool)
-        for held in (folds == fold for fold in np.unique(folds)):
-            hits[held] = fit(table[~held], labels[~held]).predict(table[held]) == labels[held]
-        tree, majority = fit(table, labels), float(np.bincount(labels).max() / len(labels))
+    class_names = list(extractor.legend.classes)
+    formatter = RuleFormatter(extractor.regions, class_names, weighted=setting is not None)
+    trees, branches = [], []
+    for name, features, labels in zip(names, table.features[0], table.labels, strict=True):
+        action_names = names[name]
+        hits = _cross_validate(features, labels, groups, len(action_names), leaves)
         low, high = clustered_rate_interval(hits, groups)
-        rules = formatter.rules(tree, words)
-        branches.append(Branch(name, words, rules, float(hits.mean()), low, high, majority))
-        if majority == 1:
-            notes.append(
-                f"The network always chooses the same in {name}, so there is nothing to explain."
-            )
-        elif low <= majority:
-            notes.append(f"The tree for {name} is not clearly better than the commonest action.")
+        majority = float(np.bincount(labels).max() / len(labels))
+        tree = grow(features, labels, len(action_names), max_leaf_nodes=leaves)
+        rules = formatter.rules(tree, action_names)
+        trees.append(tree)
+        branches.append(Branch(name, action_names, rules, float(hits.mean()), low, high, majority))
 
-    if extracted.unknown > 0.001:
-        notes.append(
-            f"{extracted.unknown:.1%} of the masks' pixels were left out for their "
-            f"unknown colours, led by {extracted.unknown_colours}."
-        )
-    if others := [name for name in policy.inputs if name != loader.camera.name]:
-        notes.append(
-            f"The trees see only the masks of {loader.camera.name}. "
-            f"The network also reads {', '.join(others)}."
-        )
-    if policy.continuous:
-        notes.append("The continuous actions are not explained.")
-    if setting:
+    notes += _branch_notes(branches)
+    notes += _input_notes(extractor.loader, table)
+    if setting is None:
+        sweep = unweighted_sweep(trees, table)
+    else:
+        sweep = weighted_sweep(extractor, leaves, setting)
         notes.append(
             "The map is made for the action being predicted, and can give it away. "
             "Compare with the naive method."
         )
-    request = replace(request, model=request.model.absolute(), recording=frames.folder.absolute())
-    return Explanation(branches, len(frames), method, alpha, threshold, validation, notes, request)
+    return Explanation(
+        branches=branches,
+        frames=len(recorded),
+        method=method,
+        alpha=alpha,
+        threshold=threshold,
+        validation=validation,
+        notes=notes,
+        _model_name=request.model.name,
+        _preview=read_preview(extractor, table.labels, sweep),
+    )
 
 
 def _groups(episodes: np.ndarray | None, frames: int) -> tuple[str, np.ndarray, list[str]]:
-    """Neighbouring frames are near copies, so they are held out together."""
-    if episodes is not None and episodes.max() + 1 >= _FEWEST_EPISODES:
+    """What is held out together, each frame's group, and any note. Neighbours are near copies."""
+    if episodes is None:
+        lack = "does not list its episodes"
+    elif episodes.max() + 1 < _FEWEST_EPISODES:
+        lack = f"has under {_FEWEST_EPISODES} episodes"
+    else:
         return "episodes", episodes, []
-    lack = (
-        "does not list its episodes"
-        if episodes is None
-        else f"has under {_FEWEST_EPISODES} episodes"
-    )
     note = f"The recording {lack}, so contiguous blocks were held out. That flatters a little."
-    return "blocks", np.arange(frames) * min(frames, 2 * FOLDS) // frames, [note]
+    blocks = min(frames, 2 * FOLDS)
+    return "blocks", np.arange(frames) * blocks // frames, [note]
+
+
+def _cross_validate(
+    features: np.ndarray, labels: np.ndarray, groups: np.ndarray, actions: int, leaves: int
+) -> np.ndarray:
+    """For each frame, whether a tree grown without its fold of groups gives its label."""
+    group_count = groups.max() + 1
+    folds = groups * min(FOLDS, group_count) // group_count
+    hits = np.empty(len(labels), bool)
+    for fold in np.unique(folds):
+        held_out = folds == fold
+        tree = grow(features[~held_out], labels[~held_out], actions, max_leaf_nodes=leaves)
+        hits[held_out] = classify(tree, features[held_out]) == labels[held_out]
+    return hits
+
+
+def _branch_notes(branches: list[Branch]) -> list[str]:
+    notes = []
+    for branch in branches:
+        name = branch.name
+        if branch.majority == 1:
+            notes.append(
+                f"The network always chooses the same in {name}, so there is nothing to explain."
+            )
+        elif branch.low <= branch.majority:
+            notes.append(f"The tree for {name} is not clearly better than the commonest action.")
+    return notes
+
+
+def _input_notes(loader: FrameLoader, table: FeatureTable) -> list[str]:
+    """What the network sees or does that the trees leave out."""
+    notes = []
+    if table.unknown > _NOTABLE_UNKNOWN_SHARE:
+        notes.append(
+            f"{percent(table.unknown)} of the masks' pixels were left out for their "
+            f"unknown colours, led by {table.unknown_colours}."
+        )
+    if others := [name for name in loader.policy.inputs if name != loader.camera.name]:
+        notes.append(
+            f"The trees see only the masks of {loader.camera.name}. "
+            f"The network also reads {', '.join(others)}."
+        )
+    if loader.policy.continuous:
+        notes.append("The continuous actions are not explained.")
+    return notes

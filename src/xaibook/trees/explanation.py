@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from xaibook.core.formatting import counted, percent
 from xaibook.core.report.sections import Section, as_plain_text
 
 
@@ -27,14 +28,15 @@ class Branch:
     majority: float
 
     def _section(self) -> Section:
-        rules = [
-            f"{rule['text']} ({rule['frames']:,} frame{'s' * (rule['frames'] != 1)}, "
-            f"{rule['agreement']:.0%} agree)"
-            for rule in self.rules
-        ]
+        rules = []
+        for rule in self.rules:
+            frames = counted(rule["frames"], "frame")
+            rules.append(f"{rule['text']} ({frames}, {percent(rule['agreement'])} agree)")
+        shares = (self.fidelity, self.low, self.high, self.majority)
+        fidelity, low, high, majority = map(percent, shares)
         return Section(
-            f"{self.name}: fidelity {self.fidelity:.1%} ({self.low:.1%} to {self.high:.1%}); "
-            f"the commonest action alone gets {self.majority:.1%}",
+            f"{self.name}: fidelity {fidelity} ({low} to {high}); "
+            f"the commonest action alone gets {majority}",
             items=rules,
         )
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from xaibook.core.errors import InputError
+from xaibook.core.formatting import percent
 from xaibook.trees.camera import map_cells
 from xaibook.trees.legend import Legend, pack
 from xaibook.trees.loader import Batch, FrameLoader
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 Setting = tuple[float, float] | None
 """α and t, or None for the Naive method."""
 _COLOURS_KEPT = 20
+"""Of each batch's unknown colours, so that a photograph's thousands do not fill the memory."""
+_COLOURS_NAMED = 4
+_MOST_REGIONS_ACROSS = 3
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,8 @@ class FeatureExtractor:
     def __init__(self, loader: FrameLoader, legend: Legend, variant: str) -> None:
         self.loader, self.legend, self.variant = loader, legend, variant
         self.cells = map_cells(loader.policy, loader.camera)
-        self.regions = Regions(
-            loader.camera.size, self.cells or [min(3, n) for n in loader.camera.size]
-        )
+        thirds = [min(_MOST_REGIONS_ACROSS, pixels) for pixels in loader.camera.size]
+        self.regions = Regions(loader.camera.size, self.cells or thirds)
 
     @cached_property
     def _gradcam(self) -> "GradCAM":
@@ -68,42 +71,54 @@ class FeatureExtractor:
 
     def maps(self, batch: Batch, labels: np.ndarray) -> np.ndarray:
         """Each branch's map for its label: (branches, frames, H, W)."""
-        return self._gradcam.maps(batch.inputs, [self.variant], labels.T)[0].swapaxes(0, 1)  # type: ignore[no-any-return]
+        [maps] = self._gradcam.maps(batch.inputs, [self.variant], labels.T)
+        return np.asarray(maps).swapaxes(0, 1)
 
     def extract(self, rows: np.ndarray, settings: Sequence[Setting]) -> FeatureTable:
         """Look at the frames at these places in the recording."""
-        classes, branches = len(self.legend.classes), len(self.loader.policy.branches)
+        classes = len(self.legend.classes)
+        branches = len(self.loader.policy.branches)
         columns = len(self.regions.names) * classes
         features = np.empty((len(settings), branches, len(rows), columns), np.float32)
-        labels, unknown_colours = np.empty((branches, len(rows)), int), Counter[int]()
-        start, known = 0, np.zeros(classes, int)
+        labels = np.empty((branches, len(rows)), int)
+        known_pixels = np.zeros(classes, int)
+        unknown_colours = Counter[int]()
+        start = 0
         for batch in self.loader.batches(rows):
-            here = slice(start, start := start + len(batch.masks))
-            places = self.legend.classify(batch.masks)
-            counts, labels[:, here] = self.regions.count(places, classes), self.labels(batch)
-            known += counts.sum(axis=(0, 1))
-            codes, pixels = np.unique(pack(batch.masks[places == classes]), return_counts=True)
-            for place in pixels.argsort()[-_COLOURS_KEPT:]:
-                unknown_colours[int(codes[place])] += int(pixels[place])
-            maps = self.maps(batch, labels[:, here]) if any(settings) else None
-            for table, setting in zip(features, settings, strict=True):
-                if setting and maps is not None:
-                    table[:, here] = [
-                        self.regions.features(counts, weigh(m, *setting)) for m in maps
-                    ]
-                else:
-                    table[:, here] = self.regions.features(counts)
+            here = slice(start, start + len(batch.masks))
+            start = here.stop
+            pixel_classes = self.legend.classify(batch.masks)
+            counts = self.regions.count(pixel_classes, classes)
+            known_pixels += counts.sum(axis=(0, 1))
+            unknown_colours.update(_commonest_colours(batch.masks[pixel_classes == classes]))
 
-        unknown = 1 - known.sum() / (len(rows) * self.regions.areas.sum())
-        common = ", ".join(
-            str(tuple(code.to_bytes(3))) for code, _ in unknown_colours.most_common(4)
-        )
+            labels[:, here] = self.labels(batch)
+            maps = list(self.maps(batch, labels[:, here])) if any(settings) else []
+            for table, setting in zip(features, settings, strict=True):
+                if setting is None:
+                    table[:, here] = self.regions.features(counts)
+                    continue
+                for branch, branch_maps in enumerate(maps):
+                    weights = weigh(branch_maps, *setting)
+                    table[branch, here] = self.regions.features(counts, weights)
+
+        unknown = 1 - known_pixels.sum() / (len(rows) * self.regions.areas.sum())
+        codes = [code for code, _ in unknown_colours.most_common(_COLOURS_NAMED)]
+        common = ", ".join(str(tuple(code.to_bytes(3))) for code in codes)
+        mostly_unknown = unknown > 0.5
         # A black background passes for the authors' sky, however foreign the other colours are.
-        if unknown > 0.5 or (unknown > 0 and np.count_nonzero(known) < min(2, classes)):
-            extent = "mostly" if unknown > 0.5 else "one known class, and otherwise"
+        only_background = unknown > 0 and np.count_nonzero(known_pixels) < min(2, classes)
+        if mostly_unknown or only_background:
+            extent = "mostly" if mostly_unknown else "one known class, and otherwise"
             raise InputError(
                 f"The masks in {self.loader.recording.folder} have {extent} unknown colours: "
-                f"{unknown:.0%} of their pixels, led by {common}. The classes are "
+                f"{percent(unknown)} of their pixels, led by {common}. The classes are "
                 f"{self.legend.classes}. Name yours with --class NAME=R,G,B, or in recording.json."
             )
         return FeatureTable(features, labels, float(unknown), common)
+
+
+def _commonest_colours(pixels: np.ndarray) -> dict[int, int]:
+    """How many of these RGB pixels have each of their commonest colours, by 0xRRGGBB."""
+    codes, counts = np.unique(pack(pixels), return_counts=True)
+    return {int(codes[place]): int(counts[place]) for place in counts.argsort()[-_COLOURS_KEPT:]}

@@ -34,11 +34,13 @@ def last_convolution(model: Any, camera: str) -> Any:
     """The last Conv2D layer that one input leads to."""
     behind = [model.get_layer(camera)]
     for layer in behind:  # The list grows as it is read.
-        behind += [n.operation for n in layer._outbound_nodes if n.operation not in behind]
-    own = [x for x in model.layers if x in behind and isinstance(x, keras.layers.Conv2D)]
-    if not own:
+        following = [node.operation for node in layer._outbound_nodes]
+        behind += [operation for operation in following if operation not in behind]
+    in_order = [layer for layer in model.layers if layer in behind]
+    convolutions = [layer for layer in in_order if isinstance(layer, keras.layers.Conv2D)]
+    if not convolutions:
         raise InputError(f"Grad-CAM needs a convolution, and none follows the input {camera}.")
-    return own[-1]
+    return convolutions[-1]
 
 
 class GradCAM:
@@ -65,7 +67,8 @@ class GradCAM:
                 tf.gather(part, i, batch_dims=1) for part, i in zip(logits, chosen, strict=True)
             ]
         # Frames do not affect each other, so the gradient of a batch's sum holds each frame's own.
-        return activations.numpy(), [tape.gradient(s, activations).numpy() for s in scores]
+        gradients = [tape.gradient(score, activations).numpy() for score in scores]
+        return activations.numpy(), gradients
 
     def maps(
         self,
@@ -75,6 +78,8 @@ class GradCAM:
     ) -> np.ndarray:
         """Each variant's maps: (variants, N, branches, H, W)."""
         activations, gradients = self.gradients(inputs, targets)
-        return np.array(
-            [np.stack([combine(activations, g, v) for g in gradients], axis=1) for v in variants]
-        )
+        maps = []
+        for variant in variants:
+            branch_maps = [combine(activations, gradient, variant) for gradient in gradients]
+            maps.append(np.stack(branch_maps, axis=1))
+        return np.array(maps)

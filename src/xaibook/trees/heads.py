@@ -46,7 +46,8 @@ def plain(name: str) -> str:
 
 def find_heads(graph: Graph) -> Heads:
     """The heads behind a graph's action outputs. There are none if it is not a policy."""
-    varying, tail = graph.varying(), set[str]()
+    varying = graph.varying()
+    tail: set[str] = set()
 
     def is_dense(name: str) -> bool:
         operator = graph.operator(name)
@@ -64,26 +65,32 @@ def find_heads(graph: Graph) -> Heads:
 
     def behind(outputs: list[str], barriers: set[str]) -> tuple[str, ...]:
         """Some files have outputs that cover only a part of the action, so take the fullest."""
-        walks = [
-            list(graph.upstream([output], lambda n: is_head(n) or graph.operator(n) in barriers))
-            for output in outputs
-        ]
+
+        def stops(name: str) -> bool:
+            return is_head(name) or graph.operator(name) in barriers
+
+        walks = [list(graph.upstream([output], stops)) for output in outputs]
         tail.update(name for walk in walks for name in walk if not is_head(name))
         return max((tuple(filter(is_head, walk)) for walk in walks), key=len, default=())
 
     discrete = [name for name in graph.outputs if plain(name) in DISCRETE]
     continuous = [name for name in graph.outputs if plain(name) in CONTINUOUS]
-    for output in (name for name in graph.outputs if plain(name) == EITHER):
-        chooses = _CHOOSES.intersection(map(graph.operator, graph.upstream([output], is_head)))
-        (discrete if chooses else continuous).append(output)
-    logits, means = behind(discrete, {"Shape"}), behind(continuous, _SPREADS)
+    either = [name for name in graph.outputs if plain(name) == EITHER]
+    for output in either:
+        if _CHOOSES.intersection(map(graph.operator, graph.upstream([output], is_head))):
+            discrete.append(output)
+        else:
+            continuous.append(output)
+    logits = behind(discrete, {"Shape"})
+    means = behind(continuous, _SPREADS)
     foreign = set(map(graph.operator, tail & varying)) - _TAIL - {""}
     return Heads(logits, means, tuple(sorted(foreign)))
 
 
 def declared_sizes(graph: Graph, kind: str) -> set[int]:
     """How many ``"discrete"`` or ``"continuous"`` actions a file says it has, wherever it says."""
-    shapes = (graph.stored(n) for n in graph.outputs if plain(n) == f"{kind}_action_output_shape")
+    declaration = f"{kind}_action_output_shape"
+    shapes = (graph.stored(name) for name in graph.outputs if plain(name) == declaration)
     sizes = {int(shape.sum()) for shape in shapes if shape is not None}
     if kind == "discrete":
         masks = (value for name, value in graph.inputs.items() if plain(name) == "action_masks")

@@ -12,7 +12,8 @@ from xaibook.trees.policy import Policy
 from xaibook.trees.recording import Recording
 
 METHODS = ("naive", "gradcam", "authors")
-MIN_FRAMES, MAX_LEAVES = 10, 256
+MIN_FRAMES = 10
+MAX_LEAVES = 256
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Request:
 
     def open(self) -> tuple[FeatureExtractor, dict[str, list[str]]]:
         """What reads the frames, and the names of each branch's actions."""
-        policy, frames = Policy(self.model), Recording(self.recording)
+        policy = Policy(self.model)
+        frames = Recording(self.recording)
         loader = FrameLoader(policy, frames)
         if len(frames) < MIN_FRAMES:
             raise InputError(
@@ -56,4 +58,4 @@ class Request:
             )
         legend = frames.legend().replace(self.classes, self.actions)
         names = legend.action_names(policy.branches)
-        return FeatureExtractor(loader, legend, self.method if self.setting else "gradcam"), names
+        return FeatureExtractor(loader, legend, self.method), names

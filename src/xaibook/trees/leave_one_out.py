@@ -23,9 +23,9 @@ MAX_FRAMES = 100_000
 @njit(cache=True)
 def _purity(left: int, left_squares: int, right: int, right_squares: int) -> float:
     """Higher where Gini impurity is lower. One division, so equal fractions compare as equal."""
-    return (
-        (left_squares * right + right_squares * left) / (left * right) if left and right else -1.0
-    )
+    if left == 0 or right == 0:
+        return -1.0
+    return (left_squares * right + right_squares * left) / (left * right)
 
 
 @njit(cache=True)
@@ -34,7 +34,11 @@ def _side(values: np.ndarray, rows: np.ndarray, rank: int, cut: int) -> tuple[in
 
     Cut p puts the first p rows on the left.
     """
-    low, high = cut - 1 - (rank == cut - 1), cut + (rank == cut)  # Its own value is not known.
+    low, high = cut - 1, cut  # The rows on each side of the cut, which cannot be the held-out one.
+    if low == rank:
+        low -= 1
+    if high == rank:
+        high += 1
     if values[rows[rank]] <= (values[rows[low]] + values[rows[high]]) / 2:
         return 0, max(cut, rank + 1)
     return min(cut, rank), len(rows)
@@ -51,7 +55,9 @@ def _sweep(
 ) -> None:
     """For each row, find the best cut of the node without it: its feature, rank and cut."""
     size, actions = node.shape[1], len(totals)
-    passed, best, where = totals.copy(), np.empty(actions), totals.copy()
+    passed = np.empty_like(totals)  # Each action's rows on the side that the sweep has passed.
+    best = np.empty(actions)  # The best score so far for a held-out row of each action,
+    where = np.empty_like(totals)  # and its cut.
     for feature in range(len(node)):
         values, rows = columns[feature], node[feature]
         if values[rows[0]] == values[rows[-1]]:
@@ -93,12 +99,14 @@ def _descend(
     Returns its rows sorted by each feature, and where each held-out row goes next: a feature
     and a range of that feature's order, which is empty if the row has reached its leaf.
     """
-    scores, totals = np.zeros(len(labels)), np.zeros(labels.max() + 1, np.int64)
+    scores = np.zeros(len(labels))
+    totals = np.zeros(labels.max() + 1, np.int64)
     for row in rows:
         scores[row] = -1.0  # Which also marks the node's rows.
         totals[labels[row]] += 1
     node = np.empty((len(parent), len(rows)), np.int64)
-    places, onward = np.empty((len(labels), 3), np.int64), np.zeros((len(held), 3), np.int64)
+    places = np.empty((len(labels), 3), np.int64)  # Each row's feature, rank and cut.
+    onward = np.zeros((len(held), 3), np.int64)
     if totals.max() < len(rows):
         for feature in range(len(parent)):
             filled = 0
@@ -111,8 +119,9 @@ def _descend(
         totals[labels[row]] -= 1
         predictions[row] = totals.argmax()
         if scores[row] > 0 and totals.max() < len(rows) - 1:
-            onward[i, 0], rank, cut = places[row, 0], places[row, 1], places[row, 2]
-            onward[i, 1], onward[i, 2] = _side(columns[onward[i, 0]], node[onward[i, 0]], rank, cut)
+            feature, rank, cut = places[row, 0], places[row, 1], places[row, 2]
+            onward[i, 0] = feature
+            onward[i, 1], onward[i, 2] = _side(columns[feature], node[feature], rank, cut)
         totals[labels[row]] += 1
     return node, onward
 
@@ -128,7 +137,8 @@ def leave_one_out(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
         raise InputError(f"Leave-one-out needs 2 to {MAX_FRAMES:,} rows, of finite numbers.")
     actions, codes = np.unique(labels, return_inverse=True)
     columns = np.ascontiguousarray(table.T, float)
-    everyone, predictions = np.arange(len(codes)), np.empty_like(codes)
+    everyone = np.arange(len(codes))
+    predictions = np.empty_like(codes)
     pending = [(columns.argsort(axis=1), everyone, everyone)]
     while pending:
         parent, rows, held = pending.pop()

@@ -66,14 +66,19 @@ class Legend(BaseModel):
 
     def replace(self, classes: Classes | None, actions: Actions | None) -> Self:
         """A copy with whichever of these are given."""
-        fields = self.model_dump() | ({"classes": classes} if classes else {})
+        fields = self.model_dump()
+        if classes:
+            fields["classes"] = classes
         if actions:
-            fields["branches"] = [{"name": b, "actions": names} for b, names in actions.items()]
+            fields["branches"] = [
+                {"name": branch, "actions": names} for branch, names in actions.items()
+            ]
         return self.checked("The names given", fields)
 
     def classify(self, masks: np.ndarray) -> np.ndarray:
         """Each RGB pixel's place in ``classes``. An unknown colour comes after them all."""
-        codes, places = pack(masks), np.full(masks.shape[:-1], len(self.classes), np.uint8)
+        codes = pack(masks)
+        places = np.full(masks.shape[:-1], len(self.classes), np.uint8)
         for place, code in enumerate(pack(np.array(list(self.classes.values())))):
             places[codes == code] = place
         return places
@@ -82,7 +87,8 @@ class Legend(BaseModel):
         """The names for a policy with these branches. Without any, actions go by their numbers."""
         if not self.branches:
             return {
-                f"branch {b}": [f"action {a}" for a in range(n)] for b, n in enumerate(branches)
+                f"branch {branch}": [f"action {action}" for action in range(size)]
+                for branch, size in enumerate(branches)
             }
         if (sizes := [len(branch.actions) for branch in self.branches]) != list(branches):
             raise InputError(

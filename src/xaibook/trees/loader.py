@@ -10,13 +10,13 @@ import numpy as np
 
 from xaibook.core.errors import InputError
 from xaibook.core.progress import track
-from xaibook.trees.camera import cameras
+from xaibook.trees.camera import GREY_OR_RGB, cameras
 from xaibook.trees.policy import Policy
 from xaibook.trees.recording import CAMERA, MASK, Recording
 
 _PIXELS_AT_ONCE = 2**19
 
-Source = Callable[[np.ndarray], np.ndarray]
+InputReader = Callable[[np.ndarray], np.ndarray]
 """From places in the recording to one input's values there."""
 
 
@@ -44,11 +44,12 @@ class FrameLoader:
                 "The trees explain a policy that acts on pictures."
             )
         self.policy, self.recording = policy, recording
-        self._cameras = {eye.name: eye for eye in visual}
+        self._cameras = {camera.name: camera for camera in visual}
         found = {name: self._source(name, shape) for name, shape in policy.inputs.items()}
         self._sources = {name: source for name, source in found.items() if source}
         # NNNNNN_i.png is for the first plain camera that has no files under its own name.
-        plain = [eye for eye in visual if eye.name not in self._sources and eye.channels in (1, 3)]
+        unfed = [camera for camera in visual if camera.name not in self._sources]
+        plain = [camera for camera in unfed if camera.channels in GREY_OR_RGB]
         self.camera = (plain or visual)[0]
         shown = {self.camera.name} if plain else set()
         if missing := [name for name in found if name not in self._sources.keys() | shown]:
@@ -75,20 +76,20 @@ class FrameLoader:
         if len(shape) != 3:
             columns = f"frame and {stem}_0 to {stem}_{math.prod(shape) - 1}"
             return f"{stem}.npy with a row for each frame, or {stem}.csv with the columns {columns}"
-        pictures = f", or NNNNNN_{stem}.png" if self._cameras[name].channels in (1, 3) else ""
-        return f"{stem}.npy with a row for each frame{pictures}"
+        if self._cameras[name].channels in GREY_OR_RGB:
+            return f"{stem}.npy with a row for each frame, or NNNNNN_{stem}.png"
+        return f"{stem}.npy with a row for each frame"
 
-    def _source(self, name: str, shape: tuple[int, ...]) -> Source | None:
+    def _source(self, name: str, shape: tuple[int, ...]) -> InputReader | None:
         recording, stem = self.recording, _stem(name)
         if path := recording.file(f"{stem}.npy"):
             return partial(_from_array, path, (len(recording), *shape))
         if path := recording.file(f"{stem}.csv"):
             columns = [f"{stem}_{i}" for i in range(math.prod(shape))]
-            return (
-                recording.vectors(path, columns).astype(np.float32).reshape(-1, *shape).__getitem__
-            )
+            vectors = recording.vectors(path, columns).astype(np.float32).reshape(-1, *shape)
+            return lambda rows: vectors[rows]
         camera = self._cameras.get(name)
-        if camera and camera.channels in (1, 3) and recording.has(stem):
+        if camera and camera.channels in GREY_OR_RGB and recording.has(stem):
             recording.require(stem, f"picture from {name}")
             why = f"the policy's camera {name} is"
             return lambda rows: camera.preprocess(recording.pictures(stem, rows, camera.size, why))
@@ -105,7 +106,8 @@ def _from_array(path: Path, shape: tuple[int, ...], rows: np.ndarray) -> np.ndar
         array = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, EOFError) as error:
         raise InputError(f"{path} is not a whole array of numbers from numpy.save.") from error
-    wanted, given = ([n for n in s[1:] if n > 1] for s in (shape, array.shape))
+    wanted = [length for length in shape[1:] if length > 1]  # An axis of 1 may be left out.
+    given = [length for length in array.shape[1:] if length > 1]
     if array.shape[:1] != shape[:1] or wanted != given or array.dtype.kind not in "fiub":
         raise InputError(
             f"{path} holds {array.dtype} {array.shape}. It needs numbers of shape {shape}."

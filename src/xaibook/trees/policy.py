@@ -16,6 +16,7 @@ from xaibook.trees.heads import CONTINUOUS, DISCRETE, EITHER, declared_sizes, fi
 
 _ADVICE = "Use the .onnx file that mlagents-learn writes under results/RUN_ID/."
 _BATCH = 256
+_SHARE_OF_ENTITIES_PRESENT = 0.7
 _CONTROL_FLOW = ("If", "Loop", "Scan")
 
 
@@ -61,8 +62,8 @@ class Policy:
             model = whole.cut(self.heads, {n: ("batch", *s) for n, s in self.inputs.items()})
             self.graph = Graph(model)
             self._session = open_session(model.SerializeToString())
-            probe = self.examples(3)
-            one_by_one = self._run(probe, 1)
+            samples = self.examples(3)
+            one_by_one = self._run(samples, 1)
             sizes = [output.shape[1] for output in one_by_one]
             self.branches = tuple(sizes[: len(heads.logits)])
             self.continuous = sum(sizes[len(heads.logits) :])
@@ -71,7 +72,7 @@ class Policy:
         # Some exports fix the batch size at 1, or put the memory's batch axis in the wrong place.
         self._batch = 1
         with suppress(Exception):
-            pairs = zip(self._run(probe, _BATCH), one_by_one, strict=True)
+            pairs = zip(self._run(samples, _BATCH), one_by_one, strict=True)
             if all(np.allclose(a, b, rtol=1e-4, atol=1e-4) for a, b in pairs):
                 self._batch = self.capacity
 
@@ -85,7 +86,9 @@ class Policy:
     def output_sizes(self) -> dict[str, int]:
         """A name for each of :meth:`outputs`, and its number of actions."""
         sizes = {f"branch_{place}": size for place, size in enumerate(self.branches)}
-        return sizes | ({"continuous_mean": self.continuous} if self.continuous else {})
+        if self.continuous:
+            sizes["continuous_mean"] = self.continuous
+        return sizes
 
     def logits(self, inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:
         """The unmasked logits of each discrete branch, of shape (batch, actions)."""
@@ -112,17 +115,20 @@ class Policy:
 
     def examples(self, count: int, seed: int = 0) -> dict[str, np.ndarray]:
         """Random inputs: images in [0, 1], all else in [-1, 1], and some entities absent."""
-        random, arrays = np.random.default_rng(seed), {}
+        random = np.random.default_rng(seed)
+        arrays = {}
         for name, shape in self.inputs.items():
-            values = random.uniform(0 if len(shape) == 3 else -1, 1, (count, *shape))
+            is_image = len(shape) == 3
+            values = random.uniform(0 if is_image else -1, 1, (count, *shape))
             if len(shape) == 2 and shape[0] > 1:  # A buffer sensor pads with rows of zeros.
-                values *= random.random((count, shape[0], 1)) < 0.7
+                values *= random.random((count, shape[0], 1)) < _SHARE_OF_ENTITIES_PRESENT
             arrays[name] = values.astype(np.float32)
         return arrays
 
     def trace(self) -> dict[str, np.ndarray]:
         """Every tensor of :attr:`graph`, by name, as it is for one example."""
-        example, names = self.examples(1), list(self.graph.upstream(self.heads))
+        example = self.examples(1)
+        names = self.graph.upstream(self.heads)
         computed = [name for name in names if name in self.graph.makers]
         with self._reporting_damage():
             model = self.graph.cut(computed, {n: array.shape for n, array in example.items()})
@@ -132,7 +138,8 @@ class Policy:
         return example | stored | values
 
     def _run(self, inputs: Mapping[str, np.ndarray], batch: int) -> list[np.ndarray]:
-        count, parts = len(next(iter(inputs.values()))), []
+        count = len(next(iter(inputs.values())))
+        parts = []
         for start in range(0, count, batch):
             feed = {
                 name: np.ascontiguousarray(array[start : start + batch], np.float32)
@@ -143,7 +150,7 @@ class Policy:
         return [np.concatenate(head) for head in zip(*parts, strict=True)]
 
     def _check_operators(self, before: set[str], after: Sequence[str]) -> None:
-        if strange := [o for o in before if o in _CONTROL_FLOW or not onnx.defs.has(o)]:
+        if strange := [name for name in before if name in _CONTROL_FLOW or not onnx.defs.has(name)]:
             raise unsupported(self.path, strange)
         if after:
             raise unsupported(self.path, after, " after its last dense layer")
@@ -189,8 +196,9 @@ class Policy:
 def unsupported(path: Path, operators: Iterable[str], where: str = "") -> InputError:
     """The error for a file whose network needs operators that are not covered."""
     names = sorted(operators)
+    noun = "operators" if len(names) > 1 else "operator"
     return InputError(
-        f"{path} uses the unsupported operator{'s' * (len(names) > 1)} "
+        f"{path} uses the unsupported {noun} "
         f"{', '.join(names)}{where}. docs/convert.md lists what is covered."
     )
 

@@ -17,7 +17,8 @@ from xaibook.core.text import decode
 from xaibook.trees.legend import Actions, Classes, Legend
 
 CAMERA, MASK, OVERHEAD = "i", "s", "o"
-LEGEND, TABLE = "recording.json", "frames.csv"
+LEGEND = "recording.json"
+TABLE = "frames.csv"
 MAX_FRAMES = 200_000
 
 _PICTURE = re.compile(r"([0-9]{1,15})_(.+)\.(png|jpe?g)")
@@ -34,7 +35,9 @@ class Recording:
         self._pictures: dict[str, dict[int, str]] = defaultdict(dict)
         for name in sorted(path.name for path in folder.iterdir()):
             if match := _PICTURE.fullmatch(name.lower()):
-                if (other := self._pictures[match[2]].setdefault(int(match[1]), name)) != name:
+                number, kind, _ = match.groups()
+                other = self._pictures[kind].setdefault(int(number), name)
+                if other != name:
                     raise InputError(f"{folder} has both {other} and {name}. Keep one of them.")
             else:
                 self._names[name.lower()] = name
@@ -51,7 +54,8 @@ class Recording:
             )
         self.require(MASK, "class mask")
         self.require(CAMERA, "camera frame")
-        if lossy := [name for name in self._pictures[MASK].values() if name[-4:].lower() != ".png"]:
+        masks = self._pictures[MASK].values()
+        if lossy := [name for name in masks if not name.lower().endswith(".png")]:
             raise InputError(
                 f"{folder / lossy[0]} is a JPEG, which blurs colours. Save masks as PNG."
             )
@@ -97,7 +101,8 @@ class Recording:
         if listed.has_duplicates:
             row = int(listed.duplicated().argmax())
             raise table.error(row, f"frame {listed[row]} is listed twice.")
-        if ((rows := listed.get_indexer(self.frames)) < 0).any():
+        rows = listed.get_indexer(self.frames)
+        if (rows < 0).any():
             missing = self.frames[rows.argmin()]
             raise InputError(f"{path} has no row for frame {missing}. It needs one for each.")
         return table.take(rows)
@@ -106,7 +111,9 @@ class Recording:
         """A CSV file's numbers, as (frame, column)."""
         table = self.table(path, columns)
         values = np.column_stack([table[name].numbers() for name in columns])
-        for row, column in np.argwhere(~np.isfinite(values))[:1]:
+        gaps = np.argwhere(~np.isfinite(values))
+        if len(gaps):
+            row, column = gaps[0]
             raise table[columns[column]].error(row, "Give a number for every frame.")
         return values
 
@@ -115,7 +122,9 @@ class Recording:
         if not (path := self.file(TABLE)):
             return None
         table = self.table(path, ["episode"])
-        if ((codes := table["episode"].cells.respelt()[0].codes) < 0).any():
+        cells, _ = table["episode"].cells.respelt()
+        codes = cells.codes
+        if (codes < 0).any():
             raise table.error(int(codes.argmin()), "the episode is empty. Give one in every row.")
         numbers: np.ndarray = pd.factorize(codes)[0]
         return numbers

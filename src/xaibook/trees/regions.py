@@ -46,13 +46,18 @@ class Regions:
         """The first row of each region but the top ones, and the same for columns."""
         rows, columns = (len(borders) + 1 for borders in self.borders)
         self.shape = rows, columns
-        self.names = [a + b or "Center" for a, b in product(_ROWS[rows], _COLUMNS[columns])]
+        self.names = [
+            row + column or "Center" for row, column in product(_ROWS[rows], _COLUMNS[columns])
+        ]
 
         y, x = np.indices(size)
-        cell = y * cells[0] // size[0] * cells[1] + x * cells[1] // size[1]  # Nearest neighbour.
+        cell_row = y * cells[0] // size[0]  # Nearest neighbour.
+        cell_column = x * cells[1] // size[1]
+        cell = cell_row * cells[1] + cell_column
         region = np.digitize(y, self.borders[0]) * columns + np.digitize(x, self.borders[1])
         tiles, tile = np.unique(region * cell.size + cell, return_inverse=True)
-        self._tile, self._cell = tile.ravel(), tiles % cell.size
+        self._tile = tile.ravel()  # Of each pixel.
+        self._cell = tiles % cell.size  # Of each tile.
         self._starts = np.searchsorted(tiles // cell.size, range(len(self.names)))
         self.areas = np.bincount(region.ravel())
 

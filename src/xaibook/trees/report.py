@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from xaibook.core.progress import progress
 from xaibook.core.report import Report, Section
 from xaibook.trees.explanation import Branch
-from xaibook.trees.intake import Request
+from xaibook.trees.preview import Preview
 
 if TYPE_CHECKING:
     from xaibook.trees.widgets import TreeExplorer
@@ -32,7 +31,8 @@ class Explanation(Report):
     threshold: float
     validation: str
     notes: Sequence[str]
-    _request: Request
+    _model_name: str
+    _preview: Preview
 
     def table(self) -> pd.DataFrame:
         """A row for each rule, with its ``branch`` and that branch's ``fidelity``."""
@@ -48,24 +48,25 @@ class Explanation(Report):
         return facts | {"branches": list(map(asdict, self.branches)), "notes": list(self.notes)}
 
     def widget(self) -> "TreeExplorer":
-        """Scrub through the recording, with the maps and trees for each α and t.
+        """Scrub through the first frames, each with its path through the trees.
 
-        It reads the policy and the recording again, so they must still be where they were.
+        If the method uses a map, it also has the maps, and the trees for each α and t.
         """
         from xaibook.trees.widgets import TreeExplorer
 
-        with progress("Computing the maps"):
-            extractor, actions = self._request.open()
-            return TreeExplorer(extractor, actions, self._request.leaves, self._request.setting)
+        actions = {branch.name: branch.actions for branch in self.branches}
+        return TreeExplorer(self._preview, actions, self.alpha, self.threshold)
 
     def _title(self) -> str:
-        return f"Decision trees for {self._request.model.name}"
+        return f"Decision trees for {self._model_name}"
 
     def _findings(self) -> list[Section]:
-        weights = f"{self.method} maps (alpha {self.alpha:g}, threshold {self.threshold:g})"
+        weighting = "alone"
+        if self.method != "naive":
+            shape = f"alpha {self.alpha:g}, threshold {self.threshold:g}"
+            weighting = f"weighted by {self.method} maps ({shape})"
         heading = (
-            f"Trees for {self.frames:,} frames, from class masks "
-            f"{'alone' if self.method == 'naive' else f'weighted by {weights}'}. Fidelity is "
+            f"Trees for {self.frames:,} frames, from class masks {weighting}. Fidelity is "
             f"agreement with the network on held-out {self.validation}, with a 95% interval."
         )
         return [Section(heading), *(branch._section() for branch in self.branches)]

@@ -33,7 +33,8 @@ def test_the_memory_is_counted_as_any_log_is(agent):
 def test_the_rooms_sentences_fit_their_printed_figures(agent):
     data = Estimators(agent, 300).widget(["memory", "exact greedy", "frozen exploring"]).data
     level = set()
-    for estimator, _, _, states, _ in data["views"]:
+    for view in data["views"]:
+        estimator, states = view["estimator"], view["states"]
         for _, options in states:
             for _, _, _, kind, rival, chance, *_ in options:
                 alike = chance.split()[0] == options[rival][5].split()[0]

@@ -60,8 +60,8 @@ def judged(fresh, test, *arguments):
 
 def test_frozen_counts_are_near_the_truth_and_the_papers_are_not(fresh):
     errors = judged(fresh, accuracy.errors)
-    own = errors[errors["estimator"] == "frozen " + errors["agent"]]
-    assert own.groupby(["agent", "task"])["all"].mean().max() < 0.03
+    matched = errors[errors["estimator"] == "frozen " + errors["agent"]]
+    assert matched.groupby(["agent", "task"])["all"].mean().max() < 0.03
     assert errors.query("estimator == 'memory'").groupby("agent")["error"].mean().min() > 0.06
 
 
@@ -71,6 +71,6 @@ def test_their_intervals_cover_it(fresh):
 
 
 def test_the_chain_matches_whole_escapes(fresh):
-    for _, own in judged(fresh, accuracy.escapes, 2000).groupby("agent"):
-        rate, runs = own["escaped"].sum() / own["runs"].sum(), own["runs"].sum()
-        assert abs(own["chained"].mean() - rate) <= 3 * np.sqrt(rate * (1 - rate) / runs)
+    for _, rows in judged(fresh, accuracy.escapes, 2000).groupby("agent"):
+        rate, runs = rows["escaped"].sum() / rows["runs"].sum(), rows["runs"].sum()
+        assert abs(rows["chained"].mean() - rate) <= 3 * np.sqrt(rate * (1 - rate) / runs)

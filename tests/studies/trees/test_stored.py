@@ -9,6 +9,9 @@ import pytest
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from xaibook.core.results import stored_file
+from xaibook.core.tree import count_leaves
+from xaibook.core.tree.cart import cart
+from xaibook.core.tree.storage import from_document, to_document
 from xaibook.studies.trees import ablation, agents, distillation, fidelity, mlagents_seeds
 from xaibook.studies.trees.features import ArenaFeatures
 from xaibook.studies.trees.policies import SCORING_SEED, load_agent, stored_policy
@@ -16,7 +19,6 @@ from xaibook.subjects.arena.play import play, record_trajectory, visit
 from xaibook.subjects.arena.ppo import Trainer
 from xaibook.subjects.arena.recipe import Recipe
 from xaibook.trees.leave_one_out import leave_one_out
-from xaibook.trees.tree import Tree, cart
 
 pytestmark = pytest.mark.full
 MAIN = "simple-64"
@@ -105,8 +107,9 @@ def test_the_kernel_is_within_a_point_of_scikit_learn_on_a_recording(recording):
 
 def test_the_main_agents_eight_leaves_drive_on_new_episodes():
     documents = json.loads(stored_file("arena-drivers", MAIN, "trees.json").read_bytes())["8"]
-    trees = [Tree.from_document(document) for document in documents]
-    assert max(len(tree.leaves) for tree in trees) <= 8
+    trees = [from_document(document) for document in documents]
+    assert [to_document(tree) for tree in trees] == documents
+    assert max(count_leaves(tree) for tree in trees) <= 8
     games = play(distillation.driver(trees), 500, seed=31_415)
     assert (games["outcome"] == "collected").mean() >= 0.95
 

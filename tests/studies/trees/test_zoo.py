@@ -29,7 +29,7 @@ def test_a_unit_is_as_stored(real_data):
     unit = "sac-MountainCarContinuous-v0-seed-0"
     files = zoo.compute(**zoo.STUDY.settings, **zoo.STUDY.units[unit])
     stored = stored_file("zoo-rules", unit, "scores.csv")
-    now, then = (pd.read_csv(own).head(1) for own in (io.BytesIO(files["scores.csv"]), stored))
+    now, then = (pd.read_csv(file).head(1) for file in (io.BytesIO(files["scores.csv"]), stored))
     pd.testing.assert_frame_equal(
         now.drop(columns="seconds"), then.drop(columns="seconds"), atol=0.01
     )

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from xaibook.core.parameters import require_within
+from xaibook.core.rates import compare
 from xaibook.studies.runner import Files, Study, as_csv
 from xaibook.studies.success.estimators import ESTIMATORS, Estimate, Estimators
 from xaibook.subjects.escape_room import TASKS, Room, exact, train
 from xaibook.success import estimate
 from xaibook.success.hierarchy import FIGURES, product
-from xaibook.success.sentences import compare
 
 Rows = Iterator[dict[str, Any]]
 ENOUGH = 30
@@ -27,7 +27,8 @@ def errors(estimators: Estimators) -> Rows:
     common = estimators["memory"].visits >= ENOUGH
     for name in JUDGED:
         for kind in KINDS:
-            truth, reading = estimators.truth(name, kind), estimators[name]
+            truth = estimators.truth(name, kind)
+            reading = estimators[name]
             gaps = np.abs(reading.chances[..., 0] - truth)
             overall = np.abs(reading.overall[..., 0] - estimators.truth(name, kind, overall=True))
             for number, task in enumerate(TASKS):
@@ -46,18 +47,23 @@ def calibration(estimators: Estimators) -> Rows:
     for name in JUDGED:
         moves = pd.DataFrame({kind: estimators.truth(name, kind)[common] for kind in KINDS})
         moves = moves.assign(said=estimators[name].chances[..., 0][common]).dropna()
-        for tenth, own in moves.groupby(np.minimum(10 * moves["said"], 9).astype(int)):
-            yield {"estimator": name, "tenth": tenth, "moves": len(own), **own.mean()}
+        tenths = np.minimum(10 * moves["said"], 9).astype(int)
+        for tenth, alike in moves.groupby(tenths):
+            yield {"estimator": name, "tenth": tenth, "moves": len(alike), **alike.mean()}
 
 
 def coverage(estimators: Estimators) -> Rows:
     """How many intervals hold the truth. Those of sure wins and losses always do: they are out."""
     policies = zip(estimators.room.tasks, estimators.policies["exploring"], strict=True)
-    repeats = [exact.truth(t, own, exact.expected_visits(t, own, False)) for t, own in policies]
+    repeats = [
+        exact.truth(task, policy, exact.expected_visits(task, policy, False))
+        for task, policy in policies
+    ]
     every = estimators.frozen("exploring", estimators.episodes, every_visit=True)
     cases = [("every visit", "exploring", every.chances, every.visits, np.stack(repeats))]
     for kind in KINDS:
-        reading, name = estimators[f"frozen {kind}"], f"frozen {kind}"
+        name = f"frozen {kind}"
+        reading = estimators[name]
         cases += [
             ("first visits", kind, reading.chances, reading.visits, estimators.truth(name, kind)),
             ("chained", kind, reading.overall, reading.visits, estimators.truth(name, kind, True)),
@@ -74,11 +80,14 @@ def coverage(estimators: Estimators) -> Rows:
 def comparisons(estimators: Estimators, reading: Estimate, truth: np.ndarray, hedge: bool) -> Any:
     """Each "why not that?": whether it takes a side, and whether the truth is on the other."""
     choice = estimators.policies["greedy"].argmax(-1)[..., None]
-    figures = np.moveaxis(reading.chances * (1 if hedge else np.array([1, np.nan, np.nan])), -1, 0)
+    figures = np.moveaxis(reading.chances, -1, 0).copy()
+    if not hedge:
+        figures[1:] = np.nan  # With no interval, any gap counts.
     usual = np.take_along_axis(figures, choice[None], -1)
     gap = truth - np.take_along_axis(truth, choice, -1)
-    asked = ~np.isnan(figures[0] + usual[0] + gap) & (np.arange(4) != choice)
-    said, true = compare(figures, usual)[asked], np.sign(gap[asked].round(9))
+    asked = ~np.isnan(figures[0] + usual[0] + gap) & (np.arange(truth.shape[-1]) != choice)
+    said = compare(figures, usual)[asked]
+    true = np.sign(gap[asked].round(9))
     return {
         "asked": asked.sum(),
         "decided": np.sum(said != 0),
@@ -91,7 +100,7 @@ def sentences(estimators: Estimators) -> Rows:
     """How often a comparison of two moves is false."""
     for kind in KINDS:
         tally = comparisons(
-            estimators, estimators["memory"], estimators.truth("memory", kind), False
+            estimators, estimators["memory"], estimators.truth("memory", kind), hedge=False
         )
         yield {"log": "memory", "agent": kind, "hedged": False} | tally
     logs = {

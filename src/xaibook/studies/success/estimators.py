@@ -12,7 +12,7 @@ from xaibook.subjects.escape_room import ACTIONS, TASKS, Agent, exact
 from xaibook.subjects.escape_room.environment import EscapeRoomEnv
 from xaibook.subjects.escape_room.room import REWARDS
 from xaibook.success import estimate, record
-from xaibook.success.hierarchy import FIGURES, global_mean, product
+from xaibook.success.hierarchy import FIGURES, followed_by, global_mean
 from xaibook.success.memoryless import introspected, learned
 from xaibook.success.widgets import Explorer
 
@@ -43,7 +43,10 @@ class Estimators:
     """Each reading is computed when first asked for. A frozen agent plays ``episodes`` a task."""
 
     def __init__(self, agent: Agent, episodes: int = 20_000, seed: int = 0) -> None:
-        self.agent, self.room, self.episodes, self.seed = agent, agent.room, episodes, seed
+        self.agent = agent
+        self.room = agent.room
+        self.episodes = episodes
+        self.seed = seed
         self.epsilons = {"exploring": agent.recipe.epsilon, "greedy": 0.0}
         self.policies = {kind: agent.policy(epsilon) for kind, epsilon in self.epsilons.items()}
         self._estimates: dict[str, Estimate] = {}
@@ -63,22 +66,24 @@ class Estimators:
         rates = found.tasks
         if kind == "greedy":  # The later tasks of a chain begin at their starts.
             rates = estimate(self.agent.play(episodes, seed=self.seed + 1)).tasks
-        chances = np.stack([self.room.matrix(found.pairs, own) for own in FIGURES], axis=-1)
+        chances = np.stack([self.room.matrix(found.pairs, name) for name in FIGURES], axis=-1)
         visits = np.nan_to_num(self.room.matrix(found.pairs, "visits"))
         return Estimate(chances, _chain(chances, rates[FIGURES].to_numpy()), visits)
+
+    def _visit_times(self, source: str) -> list[np.ndarray]:
+        """For each task, when its moves are made: in the ``memory``, or by that kind of agent."""
+        if source == "memory":
+            return [exact.logged_visits(task, self.agent.memory) for task in self.room.tasks]
+        return [
+            exact.expected_visits(task, policy, anywhere=source == "greedy")
+            for task, policy in zip(self.room.tasks, self.policies[source], strict=True)
+        ]
 
     def truth(self, name: str, kind: str, overall: bool = False) -> np.ndarray:
         """The ``kind`` agent's exact chances, with the steps that are left at ``name``'s visits."""
         source = name.partition(" ")[2] or "memory"
         if source not in self._moments:
-            self._moments[source] = [
-                exact.logged_visits(task, self.agent.memory)
-                if source == "memory"
-                else exact.expected_visits(
-                    task, self.policies[source][n], anywhere=source == "greedy"
-                )
-                for n, task in enumerate(self.room.tasks)
-            ]
+            self._moments[source] = self._visit_times(source)
         parts = zip(self.room.tasks, self.policies[kind], self._moments[source], strict=True)
         chances = np.stack([exact.truth(*part) for part in parts])
         return _chain(_bare(chances), _bare(self.rates[kind]))[..., 0] if overall else chances
@@ -86,7 +91,7 @@ class Estimators:
     @cached_property
     def rates(self) -> dict[str, np.ndarray]:
         """For each kind of agent, the exact chance that it does each task from its start."""
-        return {kind: exact.task_rates(self.room, own) for kind, own in self.policies.items()}
+        return {kind: exact.task_rates(self.room, policy) for kind, policy in self.policies.items()}
 
     def escapes(self, kind: str, runs: int) -> int:
         """How many of ``runs`` whole escapes succeed, played step by step in Gymnasium."""
@@ -118,8 +123,11 @@ class Estimators:
         """The room, with these estimators to choose from."""
         estimators = {ESTIMATORS.get(name, name): self[name] for name in names}
         tables = {
-            label: (self.table(own.chances, own.visits), self.table(own.overall, own.visits))
-            for label, own in estimators.items()
+            label: (
+                self.table(reading.chances, reading.visits),
+                self.table(reading.overall, reading.visits),
+            )
+            for label, reading in estimators.items()
         }
         return Explorer(tables, self.room.rows, key=_KEY)
 
@@ -136,7 +144,8 @@ class Estimators:
         if method == "frozen":
             return self.frozen(kind, self.episodes)
         if method == "exact":
-            chances, overall = (_bare(self.truth(name, kind, own)) for own in (False, True))
+            chances = _bare(self.truth(name, kind))
+            overall = _bare(self.truth(name, kind, overall=True))
             return Estimate(chances, overall, np.zeros(self.agent.q.shape))
         if method == "memory":
             chances, visits = remembered_chances(self.agent)
@@ -161,18 +170,16 @@ def remembered_chances(agent: Agent) -> tuple[np.ndarray, np.ndarray]:
     log, shape = agent.memory, agent.q.shape
     moves = log["task"].cat.codes, log["state"], log["action"].cat.codes
     places = np.ravel_multi_index(moves, shape)
-    visits, successes = (
-        np.bincount(places, weights, agent.q.size).reshape(shape)
-        for weights in (None, log["success"])
-    )
+    visits = np.bincount(places, minlength=agent.q.size).reshape(shape)
+    successes = np.bincount(places, log["success"], agent.q.size).reshape(shape)
     return successes / np.where(visits, visits, np.nan), visits
 
 
 def learned_chances(agent: Agent, rate: float) -> np.ndarray:
     """The learning-based estimate after training, as (task, state, action)."""
     chances = []
-    for _, own in agent.memory.groupby("task", observed=True):
-        columns = own["state"], own["action"].cat.codes, own["episode"], own["success"]
+    for _, steps in agent.memory.groupby("task", observed=True):
+        columns = steps["state"], steps["action"].cat.codes, steps["episode"], steps["success"]
         states, actions, episodes, won = (np.array(column) for column in columns)
         chances.append(learned(states, actions, episodes, won, agent.q.shape[1:], float(rate)))
     return np.stack(chances)
@@ -184,5 +191,5 @@ def _bare(chances: np.ndarray) -> np.ndarray:
 
 
 def _chain(chances: np.ndarray, rates: np.ndarray) -> np.ndarray:
-    factors = (np.broadcast_arrays(own, *rates[n + 1 :]) for n, own in enumerate(chances))
-    return np.stack([product(np.stack(own)) for own in factors])
+    """Each task's chances, times the rates of the tasks after it."""
+    return np.stack([followed_by(chances[task], rates[task + 1 :]) for task in range(len(chances))])

@@ -14,7 +14,8 @@ from xaibook.success import estimate
 def compute(preset: str, seeds: int) -> Files:
     """On the moves that both tried. ``constant`` is the error of the best single number."""
     require_within(1, 1000, seeds=seeds)
-    published, rows = published_matrices(), []
+    published = published_matrices()
+    rows = []
     for seed in range(seeds):
         agent = train(recipe=PRESETS[preset], seed=seed)
         matrices = agent.room.matrix(estimate(agent.memory, every_visit=True).pairs)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from xaibook.core.tree import Tree, classify, dagger
+from xaibook.core.tree.storage import to_document
 from xaibook.studies.runner import Files, Study, as_csv
 from xaibook.studies.trees.agents import GRID
 from xaibook.studies.trees.fidelity import agent_inputs
@@ -15,7 +17,6 @@ from xaibook.trees.regions import Regions
 
 if TYPE_CHECKING:
     from xaibook.subjects.arena.play import Agent
-    from xaibook.trees.tree import Tree
 
 THIRDS = Regions((48, 48), (3, 3))
 """What the trees see, whatever their teacher's camera: a 48-pixel mask, cut in equal thirds."""
@@ -30,45 +31,47 @@ def mask_features(masks: np.ndarray) -> np.ndarray:
     return THIRDS.features(THIRDS.count(masks, len(CLASSES)))
 
 
-def driver(trees: Sequence["Tree"]) -> "Agent":
+def driver(trees: Sequence[Tree]) -> "Agent":
     """A tree for each branch, as an agent. It never sees the camera's colours, or a network."""
     from xaibook.subjects.arena.play import Agent
 
     def logits(frames: np.ndarray, masks: np.ndarray) -> list[np.ndarray]:
         features = mask_features(masks)
-        return [np.where(np.eye(len(t.counts))[t.predict(features)], 0, -np.inf) for t in trees]
+        one_hots = [np.eye(len(tree.counts))[classify(tree, features)] for tree in trees]
+        return [np.where(chosen, 0, -np.inf) for chosen in one_hots]
 
     return Agent(logits, THIRDS.size)
 
 
 def distil(
     teacher: "Agent", leaves: int, rounds: int, episodes: int, seed: int
-) -> list[list["Tree"]]:
+) -> list[list[Tree]]:
     """Each round's trees, by DAgger in the arena."""
+    from xaibook.core.tree.cart import grow
     from xaibook.subjects.arena.play import sample, views, visit
     from xaibook.subjects.arena.scene import BRANCHES
-    from xaibook.trees import dagger
-    from xaibook.trees.tree import grow
 
-    def rollout(trees: list["Tree"] | None, number: int) -> tuple[np.ndarray, np.ndarray]:
+    def rollout(trees: list[Tree] | None, number: int) -> tuple[np.ndarray, np.ndarray]:
         actor = driver(trees) if trees else teacher
         states, _ = visit(actor, episodes, seed + number, limit=STEP_LIMIT)
         features = [mask_features(masks) for _, masks in views(states, THIRDS.size)]
         return np.concatenate(features), sample(teacher.decide(states), None)
 
-    def fit(table: np.ndarray, labels: np.ndarray) -> list["Tree"]:
+    def fit(table: np.ndarray, labels: np.ndarray) -> list[Tree]:
         branches = zip(labels.T, BRANCHES, strict=True)
         return [grow(table, column, size, max_leaf_nodes=leaves) for column, size in branches]
 
     return list(islice(dagger(rollout, fit), rounds))
 
 
-def best_round(candidates: Sequence[Sequence["Tree"]], episodes: int, seed: int) -> int:
+def best_round(candidates: Sequence[Sequence[Tree]], episodes: int, seed: int) -> int:
     """Which trees collect the most coins in time, on episodes of their own; then, the soonest."""
     from xaibook.subjects.arena.play import play
 
     trials = [play(driver(trees), episodes, seed, limit=STEP_LIMIT) for trees in candidates]
-    ranks = [((t["outcome"] != "collected").sum(), t["decisions"].sum()) for t in trials]
+    ranks = [
+        ((games["outcome"] != "collected").sum(), games["decisions"].sum()) for games in trials
+    ]
     return ranks.index(min(ranks))
 
 
@@ -85,19 +88,21 @@ def compute(
     from xaibook.studies.trees.policies import SCORING_SEED, load_agent, stored_policy
     from xaibook.subjects.arena.play import sample, score, views, visit
 
-    teacher, scores, kept = load_agent(stored_policy(agent)), [], {}
+    teacher = load_agent(stored_policy(agent))
     states, _ = visit(teacher, choosing_episodes, SCORING_SEED)
     seen = np.concatenate([mask_features(masks) for _, masks in views(states, THIRDS.size)])
     labels = sample(teacher.decide(states), None)
+    scores = []
+    kept = {}
     for size in leaves:
         candidates = distil(teacher, size, rounds, round_episodes, seed)
         best = best_round(candidates, choosing_episodes, seed + rounds)
         for method, number in (("cloning", 0), ("dagger", best)):
             trees = candidates[number]
-            fidelity = np.mean([tree.predict(seen) for tree in trees] == labels.T)
+            fidelity = np.mean([classify(tree, seen) for tree in trees] == labels.T)
             row = score(driver(trees), episodes, SCORING_SEED, ["argmax"]).drop(columns="actions")
             scores.append(row.assign(leaves=size, method=method, round=number, fidelity=fidelity))
-        kept[size] = [tree.document() for tree in candidates[best]]
+        kept[size] = [to_document(tree) for tree in candidates[best]]
     return {"scores.csv": as_csv(pd.concat(scores)), "trees.json": json.dumps(kept).encode()}
 
 

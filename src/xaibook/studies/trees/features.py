@@ -25,6 +25,7 @@ CONDITIONS = {
 }
 """Whose weights a map comes from, and which action it is made for."""
 FIXED_ACTIONS = (1, 1, 1)  # Forward, right and jump.
+_PIXELS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -57,16 +58,20 @@ class ArenaFeatures:
     """An arena agent, converted to Keras. Its twin for the sanity check has random weights."""
 
     def __init__(self, path: Path, seed: int = 0) -> None:
-        self.agent, policy = load_agent(path), Policy(path)
+        self.agent = load_agent(path)
+        policy = Policy(path)
         (self.camera,) = cameras(policy)
         if not (cells := map_cells(policy, self.camera)):
             raise InputError(f"Grad-CAM needs a convolution, and {path} has none.")
-        self.regions, self.model = Regions(self.camera.size, cells), convert(policy).model
-        self._seed, self._trained = seed, GradCAM(self.model, self.camera.name, len(BRANCHES))
+        self.regions = Regions(self.camera.size, cells)
+        self.model = convert(policy).model
+        self._seed = seed
+        self._trained = GradCAM(self.model, self.camera.name, len(BRANCHES))
 
     @cached_property
     def _random(self) -> GradCAM:
-        twin, random = keras.models.clone_model(self.model), np.random.default_rng(self._seed)
+        twin = keras.models.clone_model(self.model)
+        random = np.random.default_rng(self._seed)
         twin.set_weights([_drawn_afresh(weights, random) for weights in twin.get_weights()])
         return GradCAM(twin, self.camera.name, len(BRANCHES))
 
@@ -76,7 +81,7 @@ class ArenaFeatures:
         """Look at these states of the arena. No frame is kept."""
         counts, labels = [], []
         maps: dict[str, list[np.ndarray]] = {condition: [] for condition in conditions}
-        for frames, masks in views(states, self.camera.size, pixels=2**21):
+        for frames, masks in views(states, self.camera.size, pixels=_PIXELS_AT_ONCE):
             counts.append(self.regions.count(masks, len(CLASSES)))
             labels.append(sample(self.agent.logits(frames, masks), None))
             inputs = {self.camera.name: self.camera.preprocess(frames)}
@@ -86,7 +91,8 @@ class ArenaFeatures:
                 gradcam = self._trained if network == "trained" else self._random
                 maps[condition].append(gradcam.maps(inputs, VARIANTS, targets[target]))
         joined = {
-            c: dict(zip(VARIANTS, np.concatenate(m, axis=1), strict=True)) for c, m in maps.items()
+            condition: dict(zip(VARIANTS, np.concatenate(batches, axis=1), strict=True))
+            for condition, batches in maps.items()
         }
         return FrameFeatures(self.regions, np.concatenate(counts), np.concatenate(labels), joined)
 

@@ -19,7 +19,10 @@ FRESH_SEED = 1000  # Added to the study's seed. The recordings take the numbers 
 
 
 def _settings(variant: str, **others: str) -> list[dict[str, Any]]:
-    return [{"variant": variant, "alpha": a, "threshold": t, **others} for a, t in SETTINGS]
+    return [
+        {"variant": variant, "alpha": alpha, "threshold": threshold, **others}
+        for alpha, threshold in SETTINGS
+    ]
 
 
 def _by_branch(hits: np.ndarray) -> dict[str, float]:
@@ -33,17 +36,29 @@ def _commonest(labels: np.ndarray) -> np.ndarray:
     return np.array([np.bincount(branch).argmax() for branch in labels.T])
 
 
+def _left_out(recording: "FrameFeatures", **setting: Any) -> np.ndarray:
+    """Where leave-one-out gives the network's action: (frames, branches)."""
+    from xaibook.trees.leave_one_out import leave_one_out
+
+    guesses = [
+        leave_one_out(recording.features(branch, **setting), labels)
+        for branch, labels in enumerate(recording.labels.T)
+    ]
+    hits: np.ndarray = np.stack(guesses, axis=1) == recording.labels
+    return hits
+
+
 def paper_protocol(recording: "FrameFeatures") -> pd.DataFrame:
     """Leave-one-out accuracy at every setting, and that of two guesses which see no picture."""
     from xaibook.trees.gradcam import VARIANTS
-    from xaibook.trees.leave_one_out import leave_one_out
 
-    labels, rows = recording.labels, []
-    for setting in [NAIVE, *(s for variant in VARIANTS for s in _settings(variant))]:
-        guesses = [
-            leave_one_out(recording.features(b, **setting), y) for b, y in enumerate(labels.T)
-        ]
-        rows.append(setting | _by_branch(np.stack(guesses, axis=1) == labels))
+    settings = [NAIVE]
+    for variant in VARIANTS:
+        settings += _settings(variant)
+    rows: list[dict[str, Any]] = [
+        setting | _by_branch(_left_out(recording, **setting)) for setting in settings
+    ]
+    labels = recording.labels
     rows.append({"variant": "majority"} | _by_branch(labels == _commonest(labels)))
     rows.append({"variant": "previous frame"} | _by_branch(labels[1:] == labels[:-1]))
     return pd.DataFrame(rows)
@@ -51,22 +66,20 @@ def paper_protocol(recording: "FrameFeatures") -> pd.DataFrame:
 
 def held_out(recording: "FrameFeatures", fresh: "FrameFeatures", **setting: Any) -> np.ndarray:
     """Where full trees grown on the recording agree with the network on fresh frames."""
-    from xaibook.trees.tree import cart
+    from xaibook.core.tree.cart import cart
 
-    guesses = [
-        cart().fit(recording.features(b, **setting), y).predict(fresh.features(b, **setting))
-        for b, y in enumerate(recording.labels.T)
-    ]
+    guesses = []
+    for branch, labels in enumerate(recording.labels.T):
+        tree = cart().fit(recording.features(branch, **setting), labels)
+        guesses.append(tree.predict(fresh.features(branch, **setting)))
     hits: np.ndarray = np.stack(guesses, axis=1) == fresh.labels
     return hits
 
 
-def _contests(
+def _baseline_comparisons(
     recording: "FrameFeatures", fresh: "FrameFeatures", table: pd.DataFrame
 ) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
     """Every kind of map gets the α and t that suit it best, chosen without the fresh frames."""
-    from xaibook.trees.leave_one_out import leave_one_out
-
     yield {"variant": "majority"}, fresh.labels == _commonest(recording.labels)
     yield NAIVE, held_out(recording, fresh)
     for condition, variants in recording.maps.items():
@@ -75,20 +88,12 @@ def _contests(
             if condition == "paper":
                 scores = table.loc[table["variant"] == variant, "accuracy"].tolist()
             else:
-                scores = [
-                    np.mean(
-                        [
-                            leave_one_out(recording.features(b, **option), y) == y
-                            for b, y in enumerate(recording.labels.T)
-                        ]
-                    )
-                    for option in options
-                ]
+                scores = [_left_out(recording, **option).mean() for option in options]
             best = options[int(np.argmax(scores))]
             yield best, held_out(recording, fresh, **best)
 
 
-def map_likeness(fresh: "FrameFeatures") -> pd.DataFrame:
+def map_correlations(fresh: "FrameFeatures") -> pd.DataFrame:
     """How alike the trained and the random network's maps are, for the same frame and action."""
     from scipy.stats import rankdata
 
@@ -120,7 +125,7 @@ def compute(agent: str, frames: int, recordings: int, episodes: int, seed: int) 
         played = record_trajectory(extractor.agent, frames, seed + number)
         recording = extractor.extract(played.states, tuple(CONDITIONS))
         tables.append(paper_protocol(recording).assign(recording=number))
-        for setting, hits in _contests(recording, fresh, tables[-1]):
+        for setting, hits in _baseline_comparisons(recording, fresh, tables[-1]):
             low, high = grouped_interval(hits.mean(axis=1), episode)
             rows.append(
                 {"recording": number, **setting, **_by_branch(hits), "low": low, "high": high}
@@ -128,7 +133,7 @@ def compute(agent: str, frames: int, recordings: int, episodes: int, seed: int) 
     return {
         "leave_one_out.csv": as_csv(pd.concat(tables)),
         "held_out.csv": as_csv(pd.DataFrame(rows)),
-        "maps.csv": as_csv(map_likeness(fresh)),
+        "maps.csv": as_csv(map_correlations(fresh)),
     }
 
 

@@ -10,7 +10,7 @@ from xaibook.core.results import stored_file, stored_units
 from xaibook.studies.runner import Files, as_csv
 from xaibook.subjects.arena.play import Agent, score
 from xaibook.subjects.arena.scene import BRANCHES
-from xaibook.trees.camera import cameras
+from xaibook.trees.camera import GREY_OR_RGB, cameras
 from xaibook.trees.policy import Policy
 
 POLICY = "policy.onnx"
@@ -31,7 +31,7 @@ def stored_policy(name: str) -> Path:
 def load_agent(path: Path) -> Agent:
     """A policy with one camera and the arena's actions, run by onnxruntime."""
     policy = Policy(path)
-    visual = [camera for camera in cameras(policy) if camera.channels in (1, 3)]
+    visual = [camera for camera in cameras(policy) if camera.channels in GREY_OR_RGB]
     if len(visual) != 1 or len(policy.inputs) != 1 or policy.branches != BRANCHES:
         raise InputError(
             f"{path} cannot play in the arena, which needs a camera, no other input, "

@@ -25,6 +25,10 @@ AGENTS = (
 )
 FRESH = range(2 * 10**9, 2**31)
 """Seeds that no search or report reaches."""
+_STATE_STRIDE = 5
+"""Agreement is counted on one in so many of the agent's states."""
+_BASELINE_EPISODES = 20
+"""How many of the agent's episodes the baselines learn from."""
 
 
 def agent_file(agent: str) -> Path:
@@ -54,13 +58,14 @@ def program(source: str) -> "Policy":
     return lambda observation, info: module["act"](observation)
 
 
-class Judge:
+class Scorer:
     """Scores any policy on the same fresh seeds, against the agent and random play."""
 
     def __init__(self, task: "Task", episodes: int) -> None:
         from xaibook.core.outcomes import default_rule
 
-        self.task, self.seeds = task, FRESH[:episodes]
+        self.task = task
+        self.seeds = FRESH[:episodes]
         self.games: dict[str, Sequence[Episode]] = {
             "agent": task.play(task.agent, self.seeds),
             "random": task.at_random(self.seeds),
@@ -68,15 +73,22 @@ class Judge:
         self.rule = default_rule(
             task.environment, self.games["agent"], lambda: self.games["random"]
         )
-        self.states = [own for episode in self.games["agent"] for own in episode.observations[::5]]
+        self.states = [
+            state
+            for episode in self.games["agent"]
+            for state in episode.observations[::_STATE_STRIDE]
+        ]
 
     def __call__(self, policy: "Policy", episodes: int | None = None) -> dict[str, float]:
         from xaibook.agents import evaluation
 
-        actions, played = self.task.actions, self.task.play(policy, self.seeds[:episodes])
-        games = {player: own[:episodes] for player, own in self.games.items()} | {"rules": played}
-        ours = actions.rows(np.array([np.ravel(policy(own, {})) for own in self.states]))
-        returns, score = evaluation.compare_returns(games, self.rule), evaluation.score(games)
+        actions = self.task.actions
+        played = self.task.play(policy, self.seeds[:episodes])
+        games = {player: earlier[:episodes] for player, earlier in self.games.items()}
+        games["rules"] = played
+        ours = actions.rows(np.array([np.ravel(policy(state, {})) for state in self.states]))
+        returns = evaluation.compare_returns(games, self.rule)
+        score = evaluation.score(games)
         return {
             "episodes": len(played),
             "score": score["mean"],
@@ -85,7 +97,7 @@ class Judge:
             "agreement": evaluation.agrees(actions, ours, self.task.agent.rows(self.states)).mean(),
             "solved": returns["rules"]["solved"],
             "agent solved": returns["agent"]["solved"],
-            **{f"{player} return": own["mean"] for player, own in returns.items()},
+            **{f"{player} return": earned["mean"] for player, earned in returns.items()},
             "first return": played[0].total,
         }
 
@@ -99,13 +111,14 @@ def compute(agent: str, seed: int, episodes: int, baseline_episodes: int) -> Fil
     start = time.process_time()
     found = explain(agent_file(agent), environment_of(agent), seed=seed)
     seconds = time.process_time() - start
-    seeds = range(10**9 + 100 * seed, 10**9 + 100 * seed + 20)
+    first_seed = 10**9 + 100 * seed  # Apart from the search's seeds, and from the fresh ones.
+    seeds = range(first_seed, first_seed + _BASELINE_EPISODES)
     task, played, _ = open_task(agent_file(agent), environment_of(agent), None, None, None, seeds)
     played += task.play(task.agent, seeds[len(played) :])
-    judge = Judge(task, min(episodes, found.success["episodes"]))
+    scorer = Scorer(task, min(episodes, found.success["episodes"]))
     rows = [
         {"method": "explain", "leaves": found.leaves, "seconds": seconds, "verdict": found.verdict}
-        | judge(program(found.source))
+        | scorer(program(found.source))
     ]
     for leaves in sorted({max(found.leaves, 2), 32}):
         for method in (baselines.cloning, baselines.viper):
@@ -116,7 +129,7 @@ def compute(agent: str, seed: int, episodes: int, baseline_episodes: int) -> Fil
                 "leaves": leaves,
                 "seconds": time.process_time() - start,
             }
-            rows.append(row | judge(task.driver(tree), baseline_episodes))
+            rows.append(row | scorer(task.driver(tree), baseline_episodes))
     return {
         "scores.csv": as_csv(pd.DataFrame(rows).assign(agent=agent, seed=seed)),
         "curve.csv": as_csv(pd.DataFrame(found.document()["curve"])),

@@ -4,18 +4,16 @@ const ARROWS = new Map([
   ["left", "←"],
   ["right", "→"],
 ]);
+const DARK_ABOVE = 65; // A cell of more per cent than this is dark enough for white text.
+const VIEW_TRAITS = ["estimator", "task", "overall"];
+
+/** From pale blue at 0 per cent to dark blue at 100. */
 const colour = (points) => `hsl(204 ${55 + 0.35 * points}% ${95 - 0.67 * points}%)`;
-const unpack = ([action, visits, usual, kind, rival, chance, points, low, high]) => ({
-  action,
-  visits,
-  usual,
-  kind,
-  rival,
-  chance,
-  points,
-  low,
-  high,
-});
+
+/** An option from its row, as `_packed` writes it. */
+function unpack([action, visits, usual, kind, rival, chance, points, low, high]) {
+  return { action, visits, usual, kind, rival, chance, points, low, high };
+}
 
 /** A drop-down list of `names`, in their own order, which an object would not keep for numbers. */
 function list(model, name, label, names) {
@@ -25,52 +23,66 @@ function list(model, name, label, names) {
   return control;
 }
 
+/** A bar as long as the chance, with its interval if it has one. */
+function gauge({ points, low, high }) {
+  if (points === undefined) return "";
+  const bar = tag("div", { class: "xw-gauge" }, tag("div", { style: `width:${points}%` }));
+  if (low !== undefined) {
+    bar.append(tag("div", { class: "xw-margin", style: `left:${low}%;width:${high - low}%` }));
+  }
+  return bar;
+}
+
 function answer(option, options, templates, goal) {
   const rival = options[option.rival];
   const words = { a: option.action, b: rival.action, p: option.chance, q: rival.chance, goal };
-  const gauge = tag("div", { class: "xw-gauge" });
-  if (option.points !== undefined) gauge.append(tag("div", { style: `width:${option.points}%` }));
-  if (option.low !== undefined)
-    gauge.append(
-      tag("div", {
-        class: "xw-margin",
-        style: `left:${option.low}%;width:${option.high - option.low}%`,
-      }),
-    );
-  const visits = option.visits
-    ? ` · ${option.visits.toLocaleString("en")} ${option.visits === 1 ? "visit" : "visits"}`
-    : "";
+  const sentence = templates[option.kind].replace(/\{(\w+)\}/g, (_, name) => words[name]);
+  const question = `${option.usual ? "Why" : "Why not"} ${option.action}?`;
+  let figures = option.chance;
+  if (option.visits) {
+    const noun = option.visits === 1 ? "visit" : "visits";
+    figures += ` · ${option.visits.toLocaleString("en")} ${noun}`;
+  }
   return tag(
     "div",
     {},
-    tag(
-      "div",
-      { class: "xw-option" },
-      tag("b", {}, `${option.usual ? "Why" : "Why not"} ${option.action}?`),
-      tag("span", {}, option.chance + visits),
-    ),
-    option.points === undefined ? "" : gauge,
-    tag(
-      "p",
-      { class: "xw-note xw-sentence" },
-      templates[option.kind].replace(/\{(\w+)\}/g, (_, name) => words[name]),
-    ),
+    tag("div", { class: "xw-option" }, tag("b", {}, question), tag("span", {}, figures)),
+    gauge(option),
+    tag("p", { class: "xw-note xw-sentence" }, sentence),
   );
+}
+
+/** Show a cell's mark, and the arrow and chance of its `usual` option, if it has one. */
+function paintCell(button, cell, mark, usual, chosen) {
+  button.replaceChildren(mark ? tag("b", {}, mark) : "", ARROWS.get(usual?.action) ?? "");
+  button.style.cssText = "";
+  if (usual?.points !== undefined) {
+    button.style.background = colour(usual.points);
+    button.style.color = usual.points > DARK_ABOVE ? "#fff" : "#000";
+  }
+  const name = mark ? `Cell ${cell}, ${mark}` : `Cell ${cell}`;
+  const choice = usual ? `${usual.action}, ${usual.chance}` : "no moves";
+  button.setAttribute("aria-label", `${name}: ${choice}`);
+  button.setAttribute("aria-pressed", chosen);
+  button.setAttribute("tabindex", chosen ? 0 : -1);
 }
 
 /** The map, as one tab stop. Returns its element, and the function that paints it. */
 function floor(model, grid, key) {
-  const [marks, width] = [[...grid.join("")], [...grid[0]].length];
+  const marks = [...grid.join("")].map((mark) => (mark === "." ? "" : mark));
+  const width = [...grid[0]].length;
   const cells = marks.map((_, cell) => {
+    const column = cell % width;
+    const steps = {
+      ArrowUp: -width,
+      ArrowDown: width,
+      ArrowLeft: column > 0 ? -1 : 0,
+      ArrowRight: column < width - 1 ? 1 : 0,
+    };
     const button = tag("button", { type: "button" });
     button.addEventListener("click", () => store(model, "state", String(cell)));
     button.addEventListener("keydown", (event) => {
-      const step = {
-        ArrowUp: -width,
-        ArrowDown: width,
-        ArrowLeft: cell % width ? -1 : 0,
-        ArrowRight: (cell + 1) % width ? 1 : 0,
-      }[event.key];
+      const step = steps[event.key];
       if (step === undefined) return;
       event.preventDefault();
       event.stopPropagation(); // The book turns its pages with the arrow keys.
@@ -79,32 +91,15 @@ function floor(model, grid, key) {
     });
     return button;
   });
+
   function paint(states) {
     cells.forEach((button, cell) => {
-      const usual = states
-        .get(String(cell))
-        ?.map(unpack)
-        .find((option) => option.usual);
-      const [mark, chosen] = [
-        marks[cell] === "." ? "" : marks[cell],
-        model.get("state") === String(cell),
-      ];
-      button.replaceChildren(mark && tag("b", {}, mark), ARROWS.get(usual?.action) ?? "");
-      button.style.cssText =
-        usual?.points === undefined
-          ? ""
-          : `background:${colour(usual.points)};color:${usual.points > 65 ? "#fff" : "#000"}`;
-      fill(
-        button,
-        {
-          "aria-label": `Cell ${cell}${mark && `, ${mark}`}: ${usual ? `${usual.action}, ${usual.chance}` : "no moves"}`,
-          "aria-pressed": chosen,
-          tabindex: chosen ? 0 : -1,
-        },
-        [],
-      );
+      const options = (states.get(String(cell)) ?? []).map(unpack);
+      const usual = options.find((option) => option.usual);
+      paintCell(button, cell, marks[cell], usual, model.get("state") === String(cell));
     });
   }
+
   const scale = tag("i", {
     class: "xw-scale",
     style: `background:linear-gradient(90deg,${[0, 50, 100].map(colour)})`,
@@ -130,60 +125,59 @@ function floor(model, grid, key) {
       ` Stripes: nothing to count. ${key}`,
     ),
   );
-  return [element, paint];
+  return { element, paint };
+}
+
+/** A control for each thing that there is a choice of. A map takes the place of the states' list. */
+function controlsFor(model, { views, grid }) {
+  const distinct = (trait) => [...new Set(views.map((view) => view[trait]))];
+  const controls = [];
+  for (const [trait, label] of Object.entries({ estimator: "Estimator", task: "Task" })) {
+    if (distinct(trait).length > 1) controls.push(list(model, trait, label, distinct(trait)));
+  }
+  if (!grid.length) {
+    const states = views.flatMap((view) => view.states.map(([state]) => state));
+    controls.push(list(model, "state", "State", [...new Set(states)]));
+  }
+  if (distinct("overall").length > 1) controls.push(checkbox(model, "overall", "Overall"));
+  return controls;
 }
 
 function render({ model, el }) {
-  const { views, grid, key, templates, goals } = model.get("data");
-  const distinct = (place) => [...new Set(views.map((view) => view[place]))];
-  const controls = [
-    ["estimator", "Estimator", 0],
-    ["task", "Task", 1],
-  ]
-    .filter(([, , place]) => distinct(place).length > 1)
-    .map(([name, label, place]) => list(model, name, label, distinct(place)));
-  if (!grid.length)
-    controls.push(
-      list(model, "state", "State", [
-        ...new Set(views.flatMap((view) => view[3].map(([state]) => state))),
-      ]),
-    );
-  if (distinct(2).length > 1) controls.push(checkbox(model, "overall", "Overall"));
-
-  const [map, paint] = grid.length ? floor(model, grid, key) : ["", () => {}];
+  const data = model.get("data");
+  const { views, grid, key, templates, goals } = data;
+  const controls = controlsFor(model, data);
+  const map = grid.length ? floor(model, grid, key) : null;
   const answers = tag("div", { class: "xw-answers", "aria-live": "polite" });
-  const traits = ["estimator", "task", "overall"];
-  follow(model, [...traits, "state"], () => {
-    const [, , , packed = [], total = 0] =
-      views.find((view) => traits.every((trait, place) => view[place] === model.get(trait))) ?? [];
-    const states = new Map(packed);
+  const isChosen = (view) => VIEW_TRAITS.every((trait) => view[trait] === model.get(trait));
+
+  follow(model, [...VIEW_TRAITS, "state"], () => {
+    const view = views.find(isChosen);
+    const states = new Map(view?.states);
     const options = (states.get(model.get("state")) ?? []).map(unpack);
-    const shown = options
-      .toSorted((a, b) => b.usual - a.usual)
-      .map((option) => answer(option, options, templates, goals[+model.get("overall")]));
-    const none = total
-      ? "I have no moves to show here, in this task."
-      : "This task is not in the chain.";
-    const cut =
-      total > states.size
-        ? `Only the ${states.size.toLocaleString("en")} busiest of ${total.toLocaleString("en")} states are here.`
-        : "";
-    answers.replaceChildren(
-      tag(
-        "p",
-        { class: "xw-note" },
-        `${grid.length ? "Cell" : "State"} ${model.get("state")}. ${cut}`,
-      ),
-      ...(shown.length ? shown : [tag("p", {}, none)]),
-    );
-    paint(states);
+    const goal = model.get("overall") ? goals.overall : goals.task;
+
+    let heading = `${map ? "Cell" : "State"} ${model.get("state")}. `;
+    if (view && view.total > states.size) {
+      const [shown, total] = [states.size, view.total].map((count) => count.toLocaleString("en"));
+      heading += `Only the ${shown} busiest of ${total} states are here.`;
+    }
+    answers.replaceChildren(tag("p", { class: "xw-note" }, heading));
+    if (!view) {
+      answers.append(tag("p", {}, "This task is not in the chain."));
+    } else if (!options.length) {
+      answers.append(tag("p", {}, "I have no moves to show here, in this task."));
+    }
+    const usualFirst = options.toSorted((first, second) => second.usual - first.usual);
+    answers.append(...usualFirst.map((option) => answer(option, options, templates, goal)));
+    map?.paint(states);
   });
   el.append(
     tag(
       "div",
       { class: "xw" },
       controls.length ? tag("div", { class: "xw-row" }, ...controls) : "",
-      tag("div", { class: "xw-row" }, map, answers),
+      tag("div", { class: "xw-row" }, map?.element ?? "", answers),
     ),
   );
 }

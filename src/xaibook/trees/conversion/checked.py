@@ -42,18 +42,22 @@ class Conversion:
 
     def document(self) -> dict[str, Any]:
         """What ``xaibook convert --json`` prints."""
-        layers = self.model.layers
+        convolutions = [
+            layer.name for layer in self.model.layers if isinstance(layer, keras.layers.Conv2D)
+        ]
         return {
             "source": str(self.policy.path),
             "inputs": {name: list(shape) for name, shape in self.policy.inputs.items()},
             "outputs": self.policy.output_sizes,
-            "convolutions": [x.name for x in layers if isinstance(x, keras.layers.Conv2D)],
+            "convolutions": convolutions,
             "parameters": self.model.count_params(),
             "error": self.error,
         }
 
     def __repr__(self) -> str:
-        inputs = (f"{n} ({'×'.join(map(str, s))})" for n, s in self.policy.inputs.items())
+        inputs = (
+            f"{name} ({'×'.join(map(str, shape))})" for name, shape in self.policy.inputs.items()
+        )
         outputs = (f"{name} ({size})" for name, size in self.policy.output_sizes.items())
         return (
             f"{self.policy.path.name} as a Keras model of {self.model.count_params():,} weights\n"
@@ -88,13 +92,14 @@ def convert(policy: Policy | str | PathLike[str]) -> Conversion:
 
 def check(model: Any, policy: Policy) -> float:
     """The largest difference between a model and its policy. Too large a one is refused."""
-    count, pairs = min(EXAMPLES, policy.capacity), []
+    count = min(EXAMPLES, policy.capacity)
+    our_batches, their_batches = [], []
     for start in range(0, EXAMPLES, count):
         inputs = policy.examples(min(count, EXAMPLES - start), seed=start)
-        pairs.append(
-            [np.hstack(keras.tree.flatten(run(inputs))) for run in (model, policy.outputs)]
-        )
-    ours, theirs = np.concatenate(pairs, axis=1)
+        our_batches.append(np.hstack(keras.tree.flatten(model(inputs))))
+        their_batches.append(np.hstack(policy.outputs(inputs)))
+    ours = np.concatenate(our_batches)
+    theirs = np.concatenate(their_batches)
     if not np.isfinite(theirs).all():
         raise InputError(
             f"{policy.path} gives NaN or infinity in onnxruntime, so its training may have "

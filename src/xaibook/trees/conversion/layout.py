@@ -35,7 +35,8 @@ class Tensor:
 
     def held(self, order: Sequence[int] = ()) -> Any:
         """The Keras tensor with its axes in this order, by default ONNX's own."""
-        wanted, data = tuple(order or range(len(self.shape))), self.data
+        wanted = tuple(order or range(len(self.shape)))
+        data = self.data
         if self._long(wanted) != self._long(self.order):
             moves = [self.order.index(axis) for axis in wanted[1:]]
             data = keras.layers.Permute(moves)(self._sized(data, self.order))
@@ -50,7 +51,9 @@ class Tensor:
         if tuple(shape) == self.shape:
             return self
         in_order = self._long(self.order) == sorted(self._long(self.order))
-        return Tensor(self.data if in_order else self.held(), tuple(shape), (*range(len(shape)),))
+        return Tensor(
+            self.data if in_order else self.held(), tuple(shape), tuple(range(len(shape)))
+        )
 
     def _long(self, order: Sequence[int]) -> list[int]:
         """Axes of length 1 can move without moving any number, so leave them out."""

@@ -1,5 +1,6 @@
 """Each ONNX operator that is covered, as a function from its step to its result."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
@@ -45,16 +46,19 @@ def _cast(step: Step) -> Tensor:
 def _aligned(step: Step) -> tuple[list[Any], tuple[int, ...]]:
     """The operands with as many axes as the result, all in the first computed one's order."""
     rank = len(step.shape)
-    parts = [
-        part.reshaped(shape) if isinstance(part, Tensor) else part.reshape(shape)
-        for part in step.operands
-        for shape in [(1,) * (rank - len(part.shape)) + part.shape]
-    ]
+    parts: list[Tensor | np.ndarray] = []
+    for operand in step.operands:
+        shape = (1,) * (rank - len(operand.shape)) + operand.shape
+        if isinstance(operand, Tensor):
+            parts.append(operand.reshaped(shape))
+        else:
+            parts.append(operand.reshape(shape))
     order = next(part.order for part in parts if isinstance(part, Tensor))
-    return [
+    aligned = [
         part.held(order) if isinstance(part, Tensor) else part.transpose(order).astype("float32")
         for part in parts
-    ], order
+    ]
+    return aligned, order
 
 
 def _broadcast(function: Callable[[Any, Any], Any]) -> Rule:
@@ -70,10 +74,13 @@ def _compare(function: Callable[[Any, Any], Any]) -> Rule:
 
 
 def _add(step: Step) -> Tensor:
-    for place in (0, 1):  # A product with a matrix, plus a bias, is one dense layer.
+    for place, other in (
+        (0, 1),
+        (1, 0),
+    ):  # A product with a matrix, plus a bias, is one dense layer.
         product = step.before(place, "MatMul")
-        if product and not (product.varies(1) or step.varies(1 - place)):
-            bias = step.constant(1 - place)
+        if product and not (product.varies(1) or step.varies(other)):
+            bias = step.constant(other)
             if product.shape == step.shape and bias.shape == step.shape[-1:]:
                 return weighted.dense(product.x, product.constant(1), bias)
     if step.varies(0) and step.varies(1):
@@ -82,9 +89,9 @@ def _add(step: Step) -> Tensor:
 
 
 def _mul(step: Step) -> Tensor:
-    for place in (0, 1):  # Swish is exported as x times sigmoid(x).
+    for place, other in ((0, 1), (1, 0)):  # Swish is exported as x times sigmoid(x).
         gate = step.before(place, "Sigmoid")
-        if gate and gate.node.input[0] == step.node.input[1 - place]:
+        if gate and gate.node.input[0] == step.node.input[other]:
             return _each(gate.x, layers.Activation("silu"))
     return _broadcast(ops.multiply)(step)
 
@@ -114,7 +121,9 @@ def _taken(x: Tensor, axis: int, places: Sequence[int]) -> Tensor:
 
 
 def _slice(step: Step) -> Tensor:
-    x, starts, ends = step.x, step.option("starts", place=1), step.option("ends", place=2)
+    x = step.x
+    starts = step.option("starts", place=1)
+    ends = step.option("ends", place=2)
     axes = step.option("axes", range(len(starts)), place=3)
     strides = step.option("steps", [1] * len(starts), place=4)
     for axis, start, end, stride in zip(axes, starts, ends, strides, strict=True):
@@ -123,8 +132,9 @@ def _slice(step: Step) -> Tensor:
 
 
 def _split(step: Step) -> Tensor:
-    axis, outputs = step.option("axis", 0), list(step.node.output)
-    even = [-(-step.x.shape[axis] // len(outputs))] * len(outputs)
+    axis = step.option("axis", 0)
+    outputs = list(step.node.output)
+    even = [math.ceil(step.x.shape[axis] / len(outputs))] * len(outputs)
     start = sum(step.option("split", even, place=1)[: outputs.index(step.name)])
     return _taken(step.x, axis, range(start, start + step.shape[axis]))
 
@@ -149,7 +159,8 @@ def _reduce(function: Callable[..., Any]) -> Rule:
 
 def _softmax(step: Step) -> Tensor:
     # Before opset 13, it runs over its axis and all later ones together.
-    x, old = step.x, step.graph.opset < 13
+    x = step.x
+    old = step.graph.opset < 13
     axis = step.option("axis", 1 if old else -1) % len(x.shape)
     if old:
         x = x.reshaped((1, int(np.prod(x.shape[:axis])), int(np.prod(x.shape[axis:]))))

@@ -25,14 +25,17 @@ def rebuild(policy: Policy) -> Any:
     depths: dict[str, int] = {}
     for name in names:
         depths[name] = 1 + max(depths.get(part, 0) for part in graph.makers[name].input)
-    if (depth := max(depths.values())) > MAX_DEPTH:
+    depth = max(depths.values())
+    if depth > MAX_DEPTH:
         raise InputError(f"{policy.path} is {depth:,} operators deep. The limit is {MAX_DEPTH}.")
 
     with _refusing(policy, "names an input"):
         inputs = [keras.Input(shape, name=name) for name, shape in policy.inputs.items()]
-    built, traced = dict(zip(policy.inputs, map(Tensor.of, inputs), strict=True)), policy.trace()
+    built = dict(zip(policy.inputs, map(Tensor.of, inputs), strict=True))
+    traced = policy.trace()
     for name in names:
-        step, operator = Step(name, graph, traced, built), graph.operator(name)
+        step = Step(name, graph, traced, built)
+        operator = graph.operator(name)
         with _refusing(policy, f"uses the operator {operator}, at {name},"):
             require(step.shape[:1] == (1,), "its result does not have the batch axis first")
             built[name] = RULES[operator](step)

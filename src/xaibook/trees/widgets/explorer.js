@@ -5,34 +5,20 @@ const VIRIDIS = [
   [94, 201, 98],
   [253, 231, 37],
 ];
-const shares = (text) => Array.from(atob(text), (character) => character.charCodeAt(0) / 255);
-const nth = (values, index, size) => values.slice(index * size, (index + 1) * size);
-const leafCount = (node) => (node.children ? sum(node.children.map(leafCount)) : 1);
+const MAP_OPACITY = 160; // Out of 255, so that the camera shows through.
+const MILLISECONDS_A_FRAME = 200;
+const WEIGHTING_TRAITS = ["weighted", "alpha", "threshold"];
+
+const decodeShares = (text) => Array.from(atob(text), (byte) => byte.charCodeAt(0) / 255);
+const nthChunk = (values, index, size) => values.slice(index * size, (index + 1) * size);
 const captioned = (caption, child) => tag("figure", {}, child, tag("figcaption", {}, caption));
 
-/** The nodes from the root to a leaf, which is given by its place from the left. */
-function pathTo(node, leaf) {
-  if (!node.children) return [node];
-  const [no, yes] = node.children;
-  return [node, ...(leaf < leafCount(no) ? pathTo(no, leaf) : pathTo(yes, leaf - leafCount(no)))];
-}
-
-/** A node above its two subtrees. The style sheet draws the branches. */
-function drawTree(node, path, actions, answer) {
-  const box = node.children
-    ? tag("p", {}, node.question)
-    : tag("p", { class: "xw-leaf" }, tag("b", {}, actions[node.action]));
-  const children = node.children?.map((child, i) =>
-    drawTree(child, path, actions, i ? "yes" : "no"),
-  );
-  const below = children ? [tag("div", { class: "xw-fork" }, ...children)] : [];
-  return tag(
-    "div",
-    { class: path.includes(node) ? "xw-node xw-on" : "xw-node" },
-    answer ? tag("i", {}, answer) : "",
-    box,
-    ...below,
-  );
+/** The controls' place in `data.settings`: the mask alone, and then each α with each t. */
+function chosenSetting(model, data) {
+  if (!data.maps || !model.get("weighted")) return 0;
+  const row = data.alphas.indexOf(model.get("alpha"));
+  const column = data.thresholds.indexOf(model.get("threshold"));
+  return 1 + row * data.thresholds.length + column;
 }
 
 /** Colour each cell of the map by its weight. */
@@ -40,135 +26,106 @@ function shade(canvas, [height, width], weights) {
   Object.assign(canvas, { width, height });
   const pixels = new ImageData(width, height);
   weights.forEach((weight, cell) => {
-    const at = weight * (VIRIDIS.length - 1);
-    const [low, high] = [VIRIDIS[Math.floor(at)], VIRIDIS[Math.ceil(at)]];
-    pixels.data.set([...low.map((part, i) => part + (at % 1) * (high[i] - part)), 160], 4 * cell);
+    const position = weight * (VIRIDIS.length - 1);
+    const below = VIRIDIS[Math.floor(position)];
+    const above = VIRIDIS[Math.ceil(position)];
+    const colour = below.map((level, i) => level + (position % 1) * (above[i] - level));
+    pixels.data.set([...colour, MAP_OPACITY], 4 * cell);
   });
   canvas.getContext("2d").putImageData(pixels, 0, 0);
 }
 
-/** The trees for the α and t that the sliders show. */
-const weightedTrees = (model, data) =>
-  data.settings[
-    1 +
-      data.alphas.indexOf(model.get("alpha")) * data.thresholds.length +
-      data.thresholds.indexOf(model.get("threshold"))
-  ];
+/** A branch's weights in the frame shown: m^α where that is at least t, and 0 elsewhere. */
+function mapWeights(model, data, branch) {
+  const [height, width] = data.cells;
+  const map = nthChunk(decodeShares(data.maps[model.get("frame")]), branch, height * width);
+  const powered = map.map((value) => value ** model.get("alpha"));
+  return powered.map((weight) => (weight >= model.get("threshold") ? weight : 0));
+}
+
+/** The CSS grid tracks for an axis of `length` pixels with these `cuts`. */
+function gridTracks(cuts, length) {
+  const starts = [0, ...cuts];
+  return [...cuts, length].map((end, i) => `${end - starts[i]}fr`).join(" ");
+}
 
 /** Each region as a stack of its classes' shares. Those that the path asks about are framed. */
-function regionGrid(data, values, path) {
+function regionGrid(data, features, path) {
   const { names, borders, size } = data.regions;
-  const [rows, columns] = borders.map((cuts, axis) =>
-    [...cuts, size[axis]].map((end, i) => `${end - (cuts[i - 1] ?? 0)}fr`).join(" "),
-  );
+  const [height, width] = size;
   const regions = names.map((name, region) => {
-    const own = nth(values, region, data.classes.length);
-    const title = `${name}: ${own.map((share, i) => `${data.classes[i]} ${percent(share, 0)}`).join(", ")}`;
-    const bars = own.map((share, i) =>
+    const shares = nthChunk(features, region, data.classes.length);
+    const amounts = shares.map((share, i) => `${data.classes[i]} ${percent(share, 0)}`);
+    const title = `${name}: ${amounts.join(", ")}`;
+    const bars = shares.map((share, i) =>
       tag("div", { style: `flex:${share} 0 0;background:rgb(${data.colours[i]})` }),
     );
     const asked = path.some((node) => node.region === region);
-    return tag(
-      "div",
-      { title, role: "img", "aria-label": title, class: asked ? "xw-asked" : "" },
-      ...bars,
-    );
+    const attributes = { title, role: "img", "aria-label": title, class: asked ? "xw-asked" : "" };
+    return tag("div", attributes, ...bars);
   });
-  return tag(
-    "div",
-    {
-      class: "xw-regions",
-      style: `grid-template:${rows}/${columns};aspect-ratio:${size[1]}/${size[0]}`,
-    },
-    ...regions,
-  );
+  const template = `${gridTracks(borders[0], height)}/${gridTracks(borders[1], width)}`;
+  const style = `grid-template:${template};aspect-ratio:${width}/${height}`;
+  return tag("div", { class: "xw-regions", style }, ...regions);
+}
+
+/** The camera under one branch's weights. It is hidden while pixels are not weighted. */
+function weightsFigure(model, data, branch) {
+  const [name] = data.branches[branch];
+  const picture = tag("img", { alt: `The camera, coloured by the weights for ${name}` });
+  const overlay = tag("canvas");
+  const figure = captioned("Grad-CAM", tag("div", { class: "xw-stack" }, picture, overlay));
+  follow(model, ["frame", ...WEIGHTING_TRAITS], () => {
+    figure.style.display = model.get("weighted") ? "" : "none";
+    picture.src = data.cameras[model.get("frame")];
+    shade(overlay, data.cells, mapWeights(model, data, branch));
+  });
+  return figure;
 }
 
 function branchView(model, data, branch) {
   const [name, actions] = data.branches[branch];
-  const [verdict, tree] = [
-    tag("p"),
-    tag("div", {
-      class: "xw-tree",
-      tabindex: 0,
-      role: "group",
-      "aria-label": `The tree for ${name}`,
-    }),
-  ];
-  const [picture, veil, features] = [
-    tag("img", { alt: `The camera, coloured by the weights for ${name}` }),
-    tag("canvas"),
-    tag("div"),
-  ];
-  const weights = captioned("Grad-CAM", tag("div", { class: "xw-stack" }, picture, veil));
+  const featureCount = data.regions.names.length * data.classes.length;
+  const verdict = tag("p");
+  const grid = tag("div");
+  const diagram = tag("div", { class: "xw-diagram" });
 
-  follow(model, ["frame", "weighted", "alpha", "threshold"], () => {
-    const [frame, weighted, alpha, threshold] = ["frame", "weighted", "alpha", "threshold"].map(
-      (key) => model.get(key),
-    );
-    const view = (weighted ? weightedTrees(model, data) : data.settings[0])[branch];
-    const path = pathTo(view.tree, view.leaves[frame]);
-    const [ours, theirs] = [path.at(-1).action, data.labels[branch][frame]];
-    picture.src = data.cameras[frame];
-    weights.style.display = weighted ? "" : "none";
-    if (weighted) {
-      const map = nth(shares(data.maps[frame]), branch, data.cells[0] * data.cells[1]);
-      shade(
-        veil,
-        data.cells,
-        map.map((m) => (m ** alpha >= threshold ? m ** alpha : 0)),
-      );
-    }
-    features.replaceChildren(
-      regionGrid(
-        data,
-        nth(shares(view.shares), frame, data.regions.names.length * data.classes.length),
-        path,
-      ),
-    );
-    tree.replaceChildren(drawTree(view.tree, path, actions));
-    const [leaf, room] = [tree.querySelector(".xw-on > .xw-leaf"), tree].map((part) =>
-      part.getBoundingClientRect(),
-    );
-    tree.scrollLeft += leaf.left + leaf.width / 2 - room.left - room.width / 2;
+  follow(model, ["frame", ...WEIGHTING_TRAITS], () => {
+    const frame = model.get("frame");
+    const view = data.settings[chosenSetting(model, data)][branch];
+    const tree = drawTree(view.tree, `The tree for ${name}`);
+    const path = tree.light(view.leaves[frame]);
+    diagram.replaceChildren(tree.element);
+
+    const features = nthChunk(decodeShares(view.shares), frame, featureCount);
+    grid.replaceChildren(regionGrid(data, features, path));
+
+    const leaf = path.at(-1);
+    const label = data.labels[branch][frame];
     verdict.replaceChildren(
-      tag("b", {}, `${name}: ${actions[ours]}`),
-      ours === theirs ? " ✓ The network agrees" : ` ✗ The network says ${actions[theirs]}`,
+      tag("b", {}, `${name}: ${leaf.action}`),
+      leaf.label === label ? " ✓ The network agrees" : ` ✗ The network says ${actions[label]}`,
     );
   });
-  return tag(
-    "div",
-    { class: "xw-action" },
-    verdict,
-    tag("div", { class: "xw-views xw-inputs" }, captioned("Features", features), weights),
-    tree,
-  );
+
+  const inputs = tag("div", { class: "xw-views xw-inputs" }, captioned("Features", grid));
+  if (data.maps) inputs.append(weightsFigure(model, data, branch));
+  return tag("div", { class: "xw-action" }, verdict, inputs, diagram);
 }
 
 /** How often the trees give the network's answer, with no map and with the chosen one. */
 function tally(model, data) {
-  const [row, answers] = [
-    tag("div", { class: "xw-row xw-tally" }),
-    data.learnt_from * data.branches.length,
-  ];
-  const count = (label, views) => {
-    const right = sum(views.map((view) => view.agreeing));
-    return readout(
-      label,
-      percent(right / answers),
-      `${right.toLocaleString("en")} of ${answers.toLocaleString("en")} answers`,
-    );
-  };
-  follow(model, ["weighted", "alpha", "threshold"], () =>
-    row.replaceChildren(
-      count("Agreement, mask alone", data.settings[0]),
-      ...(model.get("weighted") ? [count("With Grad-CAM", weightedTrees(model, data))] : []),
-    ),
-  );
+  const row = tag("div", { class: "xw-row xw-tally" });
+  const agreement = (label, { share, count }) => readout(label, share, count);
+  follow(model, WEIGHTING_TRAITS, () => {
+    const setting = chosenSetting(model, data);
+    row.replaceChildren(agreement("Agreement, mask alone", data.tallies[0]));
+    if (setting > 0) row.append(agreement("With Grad-CAM", data.tallies[setting]));
+  });
   return row;
 }
 
-function weighting(model, data) {
+function weightingControls(model, data) {
   const sliders = [
     slider(model, "alpha", "Power α:", data.alphas),
     slider(model, "threshold", "Threshold t:", data.thresholds),
@@ -184,39 +141,48 @@ function weighting(model, data) {
   return [checkbox(model, "weighted", "Weigh by Grad-CAM"), ...sliders, key];
 }
 
+function pictures(model, data) {
+  const camera = tag("img", { alt: "The camera's frame" });
+  const mask = tag("img", { alt: "Its class mask" });
+  follow(model, ["frame"], () => {
+    camera.src = data.cameras[model.get("frame")];
+    mask.src = data.masks[model.get("frame")];
+  });
+  const figures = [captioned("Camera", camera), captioned("Class mask", mask)];
+  return tag("div", { class: "xw-views xw-small" }, ...figures);
+}
+
+function note(data) {
+  const frames = data.learnt_from.toLocaleString("en");
+  const anew = data.maps ? ", anew for each setting" : "";
+  return tag(
+    "p",
+    { class: "xw-note" },
+    `The trees were grown on ${frames} frames of this recording${anew}. `,
+    "Agreement is counted on those same frames, which flatters it. ",
+    "Orange marks this frame's path, and the regions that it asks about.",
+  );
+}
+
 function render({ model, el }) {
   const data = model.get("data");
-  const [camera, mask] = [
-    tag("img", { alt: "The camera's frame" }),
-    tag("img", { alt: "Its class mask" }),
-  ];
-  follow(
-    model,
-    ["frame"],
-    () =>
-      ([camera.src, mask.src] = [data.cameras, data.masks].map((all) => all[model.get("frame")])),
+  const frameNumber = (place) => String(data.numbers[place]);
+  const controls = tag(
+    "div",
+    { class: "xw-row" },
+    scrubber(model, "frame", "Frame", data.numbers.length, frameNumber, MILLISECONDS_A_FRAME),
   );
-  const note = `The trees were grown on ${data.learnt_from.toLocaleString("en")} frames of this recording, anew for each setting. Agreement is counted on those same frames, which flatters it. Orange marks this frame's path, and the regions that it asks about. A wide tree scrolls sideways.`;
+  if (data.maps) controls.append(...weightingControls(model, data));
   el.append(
     tag(
       "div",
       { class: "xw" },
-      tag(
-        "div",
-        { class: "xw-views xw-small" },
-        captioned("Camera", camera),
-        captioned("Class mask", mask),
-      ),
+      pictures(model, data),
       swatches(data.classes, data.colours),
-      tag(
-        "div",
-        { class: "xw-row" },
-        scrubber(model, "frame", "Frame", data.numbers.length, (i) => String(data.numbers[i]), 200),
-        ...(data.cells ? weighting(model, data) : []),
-      ),
+      controls,
       tally(model, data),
       ...data.branches.map((_, branch) => branchView(model, data, branch)),
-      tag("p", { class: "xw-note" }, note),
+      note(data),
     ),
   );
 }

@@ -1,6 +1,6 @@
 import numpy as np
 
-from xaibook.success.regions import count_regions, find_regions
+from xaibook.core.regions import count_regions, find_regions
 
 
 def play(random, episodes):
@@ -14,8 +14,9 @@ def test_the_intervals_cover_fresh_episodes():
     for _ in range(150):
         regions = find_regions(*play(random, 150))
         assert sum(region.holds(starts[:500]) for region in regions).tolist() == [1] * 500
-        for region, own in zip(regions, count_regions(regions, *play(random, 150)), strict=True):
-            covered.append(own["low"] <= won[region.holds(starts)].mean() <= own["high"])
+        counted = count_regions(regions, *play(random, 150))
+        for region, counts in zip(regions, counted, strict=True):
+            covered.append(counts["low"] <= won[region.holds(starts)].mean() <= counts["high"])
     assert len(covered) > 300
     assert 0.92 < np.mean(covered) < 0.98
 
