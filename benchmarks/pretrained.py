@@ -5,6 +5,7 @@ Run it on a quiet machine: ``python benchmarks/pretrained.py``.
 """
 
 import time
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import torch
@@ -38,6 +39,15 @@ def measure(name: str, images: int) -> str:
     )
 
 
+def save_tiny_resnet(folder: str) -> None:
+    """An untrained one. Pruning a real one takes a minute, however few the images."""
+    import transformers
+
+    config = transformers.ResNetConfig(embedding_size=16, hidden_sizes=[64], depths=[1])
+    transformers.ResNetForImageClassification(config).save_pretrained(folder)
+    transformers.ViTImageProcessorPil(size={"height": 32, "width": 32}).save_pretrained(folder)
+
+
 def main(
     models: Annotated[list[str] | None, typer.Argument(show_default="two ResNets")] = None,
     images: int = 512,
@@ -45,15 +55,15 @@ def main(
 ) -> None:
     """Prune each model in a process of its own, so that each has its own peak of memory."""
     names = models or [RESNET, "microsoft/resnet-50"]
-    if tiny:
-        names = names[:1]
-        images = 16
-    with skip_if_missing():
-        sample_folder()
+    with TemporaryDirectory() as scratch:
+        if tiny:
+            save_tiny_resnet(scratch)
+            names = [scratch]
+            images = 32
+        with skip_if_missing():
+            sample_folder()
         for name in names:
-            Pretrained(name)
-    for name in names:
-        typer.echo(in_new_process(measure, name, images))
+            typer.echo(in_new_process(measure, name, images))
     typer.echo(environment())
 
 
