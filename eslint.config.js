@@ -29,5 +29,6 @@ export default [
   { languageOptions: { globals: globals.browser } },
   { files: ["environments/**/*.js"], languageOptions: { globals: globals.node } },
   ...sharing(WIDGETS, ["src/**/*.js"]),
-  ...sharing(LABS, ["src/helpers/labs/*.js", "src/helpers/*/lab.js"]),
+  ...sharing(LABS, ["src/helpers/labs/*.js", "src/helpers/*/lab*.js", "src/helpers/course/*.js"]),
+  ...sharing(["src/helpers/course/prose.js"], ["src/helpers/course/*.js"]),
 ];

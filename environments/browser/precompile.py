@@ -10,7 +10,8 @@ import sysconfig
 from pathlib import Path
 from zipfile import ZipFile
 
-COMMON = "base64 dataclasses difflib json numpy.linalg numpy.random statistics traceback zipfile"
+COMMON = """base64 copy dataclasses difflib json numpy.linalg numpy.random statistics textwrap
+traceback zipfile"""
 PACKAGES = Path(sysconfig.get_path("purelib"))
 ONLY_FOR_BUILDING = {"tests", "include", "f2py", "distutils", "_pyinstaller"}
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from helpers.diagrams import Diagram
     from helpers.estimates import spread, with_interval
     from helpers.page import aside, say, show, table
+    from helpers.recording import record
     from helpers.stored import read_study, stored_note
     from helpers.style import BLUE, GREEN, GREY, INK, ORANGE, PINK, SKY, figure
     from helpers.verdict_rule import Claim, Criterion, Verdict, verdicts
@@ -30,6 +31,7 @@ __all__ = [
     "figure",
     "holds",
     "read_study",
+    "record",
     "say",
     "show",
     "spread",
@@ -41,6 +43,7 @@ __all__ = [
 
 # Imported on first use, since a lab runs in a browser that has no IPython or pandas.
 _HOMES = {
+    "record": "recording",
     **dict.fromkeys(["agree", "holds"], "checks"),
     **dict.fromkeys(["Diagram"], "diagrams"),
     **dict.fromkeys(["spread", "with_interval"], "estimates"),

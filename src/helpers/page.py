@@ -10,14 +10,23 @@ from IPython.display import HTML, Markdown, display
 
 from helpers.diagrams import Diagram
 from helpers.plots import inline_svg
+from xaibook.book.strict import is_strict
 
 _LONG_LABEL = 32
 """In characters. A column of longer row labels keeps some width on a phone."""
 _ROW = "display:flex;flex-wrap:wrap;justify-content:center;align-items:start;gap:.75rem"
 
 
-def say(text: str) -> None:
-    """Show Markdown as part of the page, so that its numbers can be computed."""
+def say(text: str, when: object = True, otherwise: str = "") -> None:
+    """Show Markdown as part of the page, so that its numbers can be computed.
+
+    Words that are true only ``when`` the results allow are replaced by ``otherwise`` if they do
+    not. In the book's own build that is an error, since the rest of the page follows from them.
+    """
+    if not when:
+        if is_strict():
+            raise AssertionError(f"These results do not support: {' '.join(text.split())}")
+        text = otherwise
     display(Markdown("\n".join(line.strip() for line in text.strip().splitlines())))
 
 

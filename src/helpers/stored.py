@@ -7,7 +7,7 @@ import pandas as pd
 
 from helpers.page import aside
 from xaibook.core.errors import InputError
-from xaibook.core.results import read_provenance, stored_file, stored_units
+from xaibook.core.results import read_provenance, rerun_units, stored_file, stored_units
 
 
 def _units(study: str, prefix: str) -> list[str]:
@@ -43,7 +43,14 @@ def _cost(records: Sequence[Mapping[str, Any]]) -> str:
 def stored_note(study: str, prefix: str = "", data: str = "") -> None:
     """Say that what follows was not computed by this page, and how to compute it again."""
     folders = stored_units(study)
-    records = [read_provenance(folders[unit]) for unit in _units(study, prefix)]
+    units = _units(study, prefix)
+    rerun = [unit for unit in units if unit in rerun_units(study)]
+    if rerun:
+        rest = "" if rerun == units else " The others are the book's."
+        folder = folders[rerun[0]].parent
+        aside("Your result", f"{len(rerun)} of these {len(units)} runs are from `{folder}`.{rest}")
+        return
+    records = [read_provenance(folders[unit]) for unit in units]
     on_data = f" on {data}" if data else ""
     aside(
         "Stored result",

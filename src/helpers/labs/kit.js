@@ -168,6 +168,3 @@ function onWidthChange(element, action) {
     requestAnimationFrame(action);
   }).observe(element);
 }
-
-/** Lets JupyterLab know that the keys pressed in here are not its shortcuts. */
-const OWN_KEYS = { "data-lm-suppress-shortcuts": "true" };

@@ -5,7 +5,6 @@ import inspect
 import io
 import json
 import math
-import traceback
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stderr, redirect_stdout
 from functools import lru_cache
@@ -16,13 +15,12 @@ import numpy as np
 
 from helpers.labs.controls import checked
 from xaibook.core.errors import InputError
+from xaibook.course.catalogue import mark_by_name
+from xaibook.course.readers_code import BoundedOutput, describe_error, execute
 
 View = dict[str, Any]
 """All that a lab shows: its ``sentence``, and the numbers, texts and arrays for its drawing."""
 
-_FILENAME = "<your code>"
-_MOST_OUTPUT = 10_000
-_MOST_ERROR = 400
 _FIGURES = 6
 """A drawing needs no more significant figures than these."""
 
@@ -62,54 +60,9 @@ def plain(value: Any) -> Any:
     return value
 
 
-class _Output(io.StringIO):
-    """Keeps the start of what is printed, so that a loop cannot fill the memory."""
-
-    def write(self, text: str) -> int:
-        room = _MOST_OUTPUT - self.tell()
-        if room > 0:
-            super().write(text[:room])
-            if len(text) >= room:
-                super().write("\n… and more, which is not shown.")
-        return len(text)
-
-
-def describe_error(error: BaseException) -> str:
-    """One short sentence: the reader's line, if the error arose in one, and what went wrong."""
-    if isinstance(error, KeyboardInterrupt):
-        return "Stopped."
-    if isinstance(error, InputError):
-        return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    lines = [frame.lineno for frame in frames if frame.filename == _FILENAME]
-    reason = str(error)
-    if isinstance(error, SyntaxError):
-        lines.append(error.lineno)
-        reason = error.msg
-    if isinstance(error, ModuleNotFoundError):
-        reason = f"{error.name} is not here. The page has numpy and Python's standard library."
-    place = f"Line {lines[-1]}: " if lines else ""
-    return f"{place}{type(error).__name__}: {reason}".removesuffix(": ")[:_MOST_ERROR]
-
-
-def execute(code: str, module: str = "") -> tuple[dict[str, Any], str, str]:
-    """Run the reader's code afresh, among a copy of a module's names.
-
-    Returns the names that it leaves, what it printed, and its error if it had one.
-    """
-    names = dict(vars(import_module(module))) if module else {}
-    output, error = _Output(), ""
-    with redirect_stdout(output), redirect_stderr(output):
-        try:
-            exec(compile(code, _FILENAME, "exec"), names)
-        except BaseException as raised:  # Even sys.exit() ends only the reader's code.
-            error = describe_error(raised)
-    return names, output.getvalue(), error
-
-
 def run_cell(code: str, module: str = "") -> dict[str, str]:
     """A cell's ``output`` and ``error``."""
-    _, output, error = execute(code, module)
+    output, error = execute(code, dict(vars(import_module(module))) if module else {})
     return {"output": output, "error": error}
 
 
@@ -121,7 +74,8 @@ def replaceable(experiment: Callable[..., View]) -> list[str]:
 
 @lru_cache(maxsize=1)
 def _readers_functions(module: str, code: str) -> dict[str, Any]:
-    names, _, error = execute(code, module)
+    names = dict(vars(import_module(module)))
+    _, error = execute(code, names)
     if error:
         raise InputError(error)
     return {name: names.get(name) for name in replaceable(import_module(module).experiment)}
@@ -142,7 +96,7 @@ def compute(module: str, data: Data, controls: Mapping[str, Any], code: str = ""
 def run_lab(module: str, data: Data, controls: Mapping[str, Any], code: str) -> dict[str, Any]:
     """A lab's ``result``, or else its ``error``."""
     try:
-        with redirect_stdout(_Output()), redirect_stderr(_Output()):
+        with redirect_stdout(BoundedOutput()), redirect_stderr(BoundedOutput()):
             return {"result": compute(module, data, controls, code)}
     except InputError as error:
         return {"error": str(error)}
@@ -157,6 +111,8 @@ _loaded: dict[str, Data] = {}
 def serve(message: str) -> str:
     """Answer one request from the page, as JSON. ``python.js`` sends them."""
     request = json.loads(message)
+    if request["kind"] == "exercise":
+        return json.dumps(mark_by_name(request["name"], request["code"]))
     module = request["module"]
     if request["kind"] == "cell":
         return json.dumps(run_cell(request["code"], module))

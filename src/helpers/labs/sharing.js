@@ -46,8 +46,8 @@ function labChannel(name) {
 }
 
 /** A value in "localStorage" or "sessionStorage". Where a browser forbids those, nothing is kept. */
-function storedValue(kind, name) {
-  const key = `xaibook:${location.pathname}:${name}`;
+function storedValue(kind, name, scope = location.pathname) {
+  const key = `xaibook:${scope}:${name}`;
   return {
     read() {
       try {

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-_KINDS = ("Worked example", "Algorithm", "Try it")
+_KINDS = ("Aim", "Worked example", "Algorithm", "Try it")
 
 
 def _mark(app: Any, page: Any) -> None:

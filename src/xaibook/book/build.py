@@ -11,17 +11,15 @@ from typing import Any
 
 from xaibook.book import fingerprint, notebook, stamps
 from xaibook.book.contents import notebooks, pages, read_contents
-from xaibook.book.kernels import worth_forking
+from xaibook.book.kernels import MOST_WORKERS, worth_forking
 from xaibook.book.render import render
+from xaibook.book.runtime import installed_files
 from xaibook.book.site import require_site
 from xaibook.core.datasets import data_folder
 from xaibook.core.errors import InputError, RunError
 from xaibook.core.progress import progress, track
 from xaibook.core.workers import local_pool
 from xaibook.subjects.sources import DATASETS
-
-_MAX_WORKERS = 4
-"""A notebook can need over a gigabyte, so more cores than this go unused."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ def _interleave_chapters(jobs: Iterable[_Job]) -> list[_Job]:
 
 def _run_all(jobs: Sequence[_Job], report: Callable[[str], object]) -> None:
     """A notebook that fails does not stop the others. All the failures are raised at the end."""
-    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
+    workers = min(os.cpu_count() or 1, MOST_WORKERS)
     fork = worth_forking(len(jobs), workers)
     failures = []
     with local_pool(workers) as pool:
@@ -111,6 +109,7 @@ def build(
     _run_all(stale, report)
 
     prose = [project / "_config.yml", *fingerprint.files_under(project / "book")]
+    prose += installed_files()
     of_notebooks = [job.fingerprint for job in jobs]
     of_book = fingerprint.digest(of_notebooks, contents, fingerprint.contents(prose))
     if stamps.is_current(html, of_book) and (html / "index.html").exists():

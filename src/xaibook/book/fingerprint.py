@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from xaibook.core.files import checksum
+from xaibook.core.results import reruns_folder
 from xaibook.subjects.sources import DATASETS
 
 
@@ -36,7 +37,9 @@ def contents(files: Iterable[Path]) -> list[tuple[str, str]]:
 def surroundings(project: Path) -> str:
     """All that notebooks read: our code, stored results, real data and installed packages."""
     packages = Path(__file__).resolve().parents[2]
-    folders = (packages / "xaibook", packages / "helpers", project / "src", project / "results")
+    folders = [packages / "xaibook", packages / "helpers", project / "src", project / "results"]
+    if reruns := reruns_folder():
+        folders.append(reruns)
     return digest(
         [contents(files_under(folder)) for folder in folders],
         [contents(dataset.files()) for dataset in DATASETS],

@@ -35,6 +35,8 @@ _LIBRARIES = (
     "torch._dynamo",
     "xaibook.trees.conversion.backend",
 )
+MOST_WORKERS = 4
+"""A notebook can need over a gigabyte, so more cores than this go unused."""
 _FEWEST_PAGES = 4
 """For each worker. With fewer, importing everything costs more than it saves."""
 

@@ -18,6 +18,7 @@ from xaibook.core.errors import InputError, RunError, unknown
 from xaibook.core.outputs import atomic
 from xaibook.core.parameters import parse_overrides
 from xaibook.core.progress import hide_progress
+from xaibook.core.results import reruns_folder
 
 PROFILES = ("book", "quick")
 _LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -108,7 +109,7 @@ def execute(
 
     from xaibook.book.kernels import ForkingManager
 
-    set_strict(strict)
+    set_strict(strict and not reruns_folder())  # The user's results need not be the book's.
     hide_progress()  # The executed copy would keep a bar that has no kernel.
     os.environ["XAIBOOK_DATA"] = str(data_folder())  # The kernel starts in another folder.
     for name in ("papermill", "blib2to3"):

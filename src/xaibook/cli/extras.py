@@ -5,7 +5,7 @@ from importlib import metadata
 
 _OF_COMMAND = {
     **dict.fromkeys(("train", "record", "convert", "trees"), "trees"),
-    **dict.fromkeys(("build", "run", "reproduce"), "book"),
+    **dict.fromkeys(("build", "run", "sweep", "reproduce"), "book"),
     "explain": "agents",
     "prune": "pruning",
     "summarize": "pretrained",

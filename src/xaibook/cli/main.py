@@ -11,6 +11,7 @@ from xaibook.cli import (
     arena,
     book,
     convert,
+    course,
     data,
     explain,
     extras,
@@ -32,6 +33,9 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for _command in (
     book.build,
     book.run,
+    book.sweep,
+    course.exercises,
+    course.mark,
     explain.explain,
     arena.train,
     arena.record,

@@ -33,18 +33,18 @@ def join_parameters(arguments: list[str]) -> list[str]:
     joined = list(arguments)
     for place, word in enumerate(joined):
         pair = joined[place + 1 : place + 3]
-        if word in ("-p", "--parameter") and len(pair) == 2 and "=" not in pair[0]:
+        if word in ("-p", "--parameter", "--vary") and len(pair) == 2 and "=" not in pair[0]:
             joined[place + 1 : place + 3] = ["=".join(pair)]
     return joined
 
 
-def parameter_pairs(parameters: list[str] | None) -> list[tuple[str, str]]:
-    """The names and values given with ``-p``."""
+def parameter_pairs(parameters: list[str] | None, flag: str = "-p") -> list[tuple[str, str]]:
+    """The names and values given with ``flag``."""
     pairs = []
     for text in parameters or []:
         name, equals, value = text.partition("=")
         if not equals:
-            raise InputError(f"-p {name} has no value. Write -p {name} VALUE.")
+            raise InputError(f"{flag} {name} has no value. Write {flag} {name} VALUE.")
         pairs.append((name, value))
     return pairs
 

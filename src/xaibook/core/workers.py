@@ -40,8 +40,10 @@ def _kill(processes: Iterable[psutil.Process]) -> None:
             process.kill()
 
 
-def _end_this_process() -> None:
-    _kill([*_descendants(os.getpid()), psutil.Process()])
+def kill_with_children(pid: int) -> None:
+    """End a process, and all that it has started."""
+    with suppress(psutil.NoSuchProcess):
+        _kill([*_descendants(pid), psutil.Process(pid)])
 
 
 def end_with(parent: int) -> None:
@@ -50,7 +52,7 @@ def end_with(parent: int) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
-        _end_this_process()
+        kill_with_children(os.getpid())
 
     threading.Thread(target=watch, daemon=True).start()
 
@@ -59,7 +61,7 @@ def _end_with_the_pool() -> None:
     """A parent that is killed cannot tell its workers, so each one watches for that."""
     if parent := multiprocessing.parent_process():
         parent.join()
-        _end_this_process()
+        kill_with_children(os.getpid())
 
 
 def _start_worker() -> None:

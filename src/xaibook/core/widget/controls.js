@@ -126,3 +126,6 @@ const swatches = (names, colours) =>
       tag("span", {}, tag("i", { style: `background:rgb(${colours[i]})` }), name),
     ),
   );
+
+/** For a widget's root: tells JupyterLab that the keys pressed in it are not its shortcuts. */
+const OWN_KEYS = { "data-lm-suppress-shortcuts": "true" };
