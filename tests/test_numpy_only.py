@@ -110,6 +110,23 @@ def fuzzy_measures():
     return [summarizers, truths, value(1, truths, summarizers.mean(1), simplicity=0.5)]
 
 
+def a_decision_tree():
+    from xaibook.core.tree import Leaf, Split, Sum, classify, reach
+
+    left, right = Leaf.from_counts([3, 1]), Leaf.from_counts([0, 2])
+    inner = Split(Sum(((0, 1), (1, -0.5))), 0, no=left, yes=right)
+    tree = Split(Sum.of_feature(1), 0.5, no=inner, yes=left)
+    states = np.random.default_rng(0).normal(size=(30, 2))
+    return [classify(tree, states), reach(tree, states)]
+
+
+def chances_over_several_tasks():
+    from xaibook.success.hierarchy import global_mean, product
+
+    factors = np.array([[0.5, 0.4, 0.6], [0.9, 0.8, 0.95]])
+    return [global_mean(np.array([[np.nan, 0.6], [0.3, 0.9]])), product(factors)]
+
+
 CASES = [
     escape_room_with_a_table,
     escape_room_with_a_network,
@@ -120,6 +137,8 @@ CASES = [
     taxi_with_shaping,
     repairs_of_a_last_layer,
     fuzzy_measures,
+    a_decision_tree,
+    chances_over_several_tasks,
 ]
 
 
