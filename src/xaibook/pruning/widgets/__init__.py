@@ -2,6 +2,5 @@
 
 from xaibook.pruning.widgets.browser import KernelBrowser
 from xaibook.pruning.widgets.cost import PruningCost
-from xaibook.pruning.widgets.lab import PruningLab
 
-__all__ = ["KernelBrowser", "PruningCost", "PruningLab"]
+__all__ = ["KernelBrowser", "PruningCost"]
