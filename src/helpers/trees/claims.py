@@ -44,7 +44,8 @@ def _learning() -> Claim:
 
 def claims() -> list[Claim]:
     """But for the first claim's, intervals are over the twelve agents."""
-    loo, paper = read_study("arena-trees", "leave_one_out.csv"), published()
+    loo = read_study("arena-trees", "leave_one_out.csv")
+    paper = published()
     tests = read_study("arena-trees", "held_out.csv").fillna({"condition": ""})
     fresh = tests.pivot_table("accuracy", "unit", ["variant", "condition"]).loc[list(GRID)]
     naive, paper_naive = (_by_setting(runs, "naive").iloc[0] for runs in (loo, paper))
@@ -55,7 +56,8 @@ def claims() -> list[Claim]:
     hidden = 100 * (fresh["authors", "fixed action"] - fresh["naive", ""])
     lead = 100 * (fresh["naive", ""] - fresh["majority", ""])
     pixels = np.array([agent["resolution"] for agent in GRID.values()])
-    fine, trend = pixels >= 96, rank_correlation(pixels, mapped.max(), "agents")
+    fine = pixels >= 96  # The three finest of the six cameras.
+    trend = rank_correlation(pixels, mapped.max(), "agents")
     span = f"{trend.value:.2f} ({trend.low:.2f} to {trend.high:.2f})".replace("-", "−")
     gap = mean_difference(mapped.max()[fine], mapped.max()[~fine], "agents")
     return [

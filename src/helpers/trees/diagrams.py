@@ -51,7 +51,8 @@ def method(frame: np.ndarray, mask: np.ndarray, heat: np.ndarray) -> Diagram:
 
 def grad_cam() -> Diagram:
     """Grad-CAM by hand, on two feature maps of four cells."""
-    maps, weights = np.array([[[4, 1], [2, 0]], [[0, 1], [1, 2]]]), np.array([0.5, -1])
+    maps = np.array([[[4, 1], [2, 0]], [[0, 1], [1, 2]]])
+    weights = np.array([0.5, -1])
     total = np.tensordot(weights, maps, 1)
     heat = np.maximum(total, 0) / total.max()
     panel = Diagram(
@@ -81,7 +82,8 @@ def grad_cam() -> Diagram:
 
 def shares() -> list[Diagram]:
     """One region of four pixels, counted plainly and weighted by a map."""
-    classes, panels = np.array([[0, 0], [0, 1]]), []
+    classes = np.array([[0, 0], [0, 1]])
+    panels = []
     for title, weights in (
         ("Naive", np.ones((2, 2))),
         ("Weighted", np.array([[0, 0.5], [0.5, 1]])),

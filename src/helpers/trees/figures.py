@@ -19,7 +19,9 @@ def coloured(heat: np.ndarray) -> np.ndarray:
 
 def overlaid(frame: np.ndarray, heat: np.ndarray) -> np.ndarray:
     """A map's colours over a grey copy of its frame."""
-    rows, columns = (np.arange(n) * w // n for n, w in zip(frame.shape, heat.shape, strict=False))
+    height, width, _ = frame.shape
+    rows = np.arange(height) * heat.shape[0] // height  # Each pixel's cell of the map.
+    columns = np.arange(width) * heat.shape[1] // width
     grey = frame @ np.array([0.3, 0.6, 0.1])
     return np.asarray(0.6 * coloured(heat)[rows][:, columns] + 0.4 * grey[..., None], np.uint8)
 
@@ -36,8 +38,11 @@ def draw_borders(panel: Diagram, picture: Shape, regions: Regions) -> None:
     for axis, borders in enumerate(regions.borders):
         for border in borders:
             at = 2 * border / regions.size[axis] - 1
-            (x, y), (u, v) = (picture.at(*((end, at), (at, end))[axis]) for end in (-1, 1))
-            panel.svg(f'<path d="M{x:.1f} {y:.1f}L{u:.1f} {v:.1f}" stroke="#fff"/>')
+            if axis == 0:
+                (x1, y1), (x2, y2) = picture.at(-1, at), picture.at(1, at)
+            else:
+                (x1, y1), (x2, y2) = picture.at(at, -1), picture.at(at, 1)
+            panel.svg(f'<path d="M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}" stroke="#fff"/>')
 
 
 def pictures(
@@ -54,7 +59,8 @@ def pictures(
     step = WIDTH / max(len(row) for row in rows)
     height, width = next(iter(rows[0].values())).shape[:2]
     pitch = (step - 6) * height / width + 24
-    panel = Diagram(len(rows) * pitch + 22 * key, alt, title)
+    key_height = 22 if key else 0
+    panel = Diagram(len(rows) * pitch + key_height, alt, title)
     for down, row in enumerate(rows):
         for across, (name, pixels) in enumerate(row.items()):
             x = step * (across + 0.5)

@@ -55,7 +55,8 @@ def clipping(epsilon: float) -> list[Diagram]:
     """PPO's objective against the probability ratio, for a good action and for a bad one."""
     panels = []
     for sign, title in ((1, "A good action: A > 0"), (-1, "A bad action: A < 0")):
-        limit, corner = 1 + sign * epsilon, 185 + 60 * sign
+        limit = 1 + sign * epsilon
+        corner = 185 + 60 * sign
         panel = Diagram(
             160, f"{title}. The objective gains until the ratio is {limit:g}, then is flat.", title
         )
