@@ -19,11 +19,16 @@ function render({ model, el }) {
     });
     return button;
   });
-  const next = tag("button", { type: "button", name: "next", class: "xw-chip" });
+  const next = tag("button", { type: "button", name: "next", class: "xw-chip" }, "Next round");
   const isLast = () => model.get("round") === rounds.length - 1;
   next.addEventListener("click", () => {
-    if (isLast()) store(model, "guesses", {});
-    store(model, "round", isLast() ? 0 : model.get("round") + 1);
+    if (!isLast()) store(model, "round", model.get("round") + 1);
+  });
+  // A button of its own, so that one click too many on "Next round" cannot wipe the guesses.
+  const restart = tag("button", { type: "button", class: "xw-chip" }, "Start again");
+  restart.addEventListener("click", () => {
+    store(model, "guesses", {});
+    store(model, "round", 0);
   });
 
   const question = tag("div", { class: "xw-views xw-question" });
@@ -39,7 +44,7 @@ function render({ model, el }) {
       tag("p", {}, tag("b", {}, "Which object was this network taught to use?")),
       tag("div", { class: "xw-chips", role: "group", "aria-label": "Your guess" }, ...choices),
       verdict,
-      tag("div", { class: "xw-row xw-onward" }, next, tally),
+      tag("div", { class: "xw-row xw-onward" }, next, restart, tally),
       evidence,
     ),
   );
@@ -101,7 +106,7 @@ function render({ model, el }) {
     }
     verdict.replaceChildren(...(guess ? sentences(round, guess) : ["Guess, to see the answer."]));
     evidence.replaceChildren(...(guess ? proof(round) : []));
-    next.textContent = isLast() ? "Start again" : "Next round";
+    next.setAttribute("aria-disabled", isLast());
     const played = Object.entries(model.get("guesses"));
     const right = played.filter(([i, choice]) => rounds[i].reason === choice);
     tally.textContent = played.length ? `Your score: ${right.length} of ${played.length}` : "";

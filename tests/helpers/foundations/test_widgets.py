@@ -73,7 +73,8 @@ def test_the_game_hides_its_answer_until_a_guess_and_counts_it_once(phone, show)
     swapped = [network(scenes.swapped(name).pictures)[0, 0].sigmoid() for name in planted.OBJECTS]
     expect(phone.locator(".xw-swaps b")).to_have_text([f"{p:.0%}" for p in swapped])
 
-    phone.get_by_role("button", name="Next round").click()
+    phone.get_by_role("button", name="Next round").dblclick()
+    expect(tally).to_have_text("Your score: 0 of 1")
     expect(phone.locator(".xw img")).to_have_count(2)
     phone.get_by_role("button", name="untrained").click()
     expect(verdict).to_contain_text("Right. This network's weights are random")
