@@ -257,6 +257,17 @@ def has_ended(pid):
 
 
 @pytest.mark.slow
+def test_run_keeps_an_edited_copy_that_the_user_did_not_name(xaibook, project, monkeypatch):
+    monkeypatch.chdir(project)
+    copy = Path(xaibook("run", "notebooks/1-first/a.ipynb").stdout.strip())
+    assert xaibook("run", "notebooks/1-first/a.ipynb").returncode == 0
+    edited = copy.read_bytes().replace(b"# a", b"# My notes")
+    copy.write_bytes(edited)
+    assert "would be replaced" in xaibook("run", "notebooks/1-first/a.ipynb").stderr
+    assert copy.read_bytes() == edited
+
+
+@pytest.mark.slow
 def test_run_injects_parameters_and_refuses_misspelt_ones(xaibook, project, tmp_path):
     notebook, out = project / "notebooks/1-first/a.ipynb", tmp_path / "out.ipynb"
     misspelt = xaibook("run", notebook, "-p", "sise", "3", "--out", out)

@@ -17,7 +17,6 @@ from PIL import Image
 
 from xaibook import InputError, pruning, success
 from xaibook.core.outputs import files_in, write_text
-from xaibook.core.outputs.ownership import MANIFEST
 
 RELEASE = Path(__file__).parents[1] / "release"
 NETWORK = """
@@ -115,7 +114,7 @@ def test_a_releases_pruned_folder_is_replaced_and_the_users_files_stay(run, smal
     write_text(small / "notes/why.txt", "mine")
     monkeypatch.chdir(small)
     done = run("prune ../lost_network.py:make --images ../photos --distill 0 --out . --json")
-    ours = [MANIFEST, "model.onnx", "pruned.safetensors", "report.json"]
+    ours = [".xaibook-pruned.json", "model.onnx", "pruned.safetensors", "report.json"]
     assert files_in(Path()) == sorted([*ours, "notes/why.txt"])
     assert json.loads(done.stdout) == json.loads(Path("report.json").read_bytes()) | {"out": "."}
 
@@ -244,7 +243,7 @@ def test_training_replaces_only_its_own_results(run):
     assert is_refused(run, TRAIN, "policy.onnx would be replaced")
     Path("agent/policy.onnx").rename("agent/mine.onnx")
     assert run(TRAIN).returncode == 0
-    Path("agent", MANIFEST).unlink()  # As a release left it.
+    Path("agent/.xaibook-agent.json").unlink()  # As a release left it.
     assert run(TRAIN).returncode == 0
     assert Path("agent/mine.onnx").read_text() == "mine"
     write_text(Path("agent/scores.csv"), "edited")

@@ -2,8 +2,6 @@ import json
 import os
 import signal
 import sys
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import groupby
@@ -13,15 +11,15 @@ import pytest
 
 from xaibook import InputError
 from xaibook.core.outputs import (
+    Manifest,
     atomic,
     files_in,
     folders,
-    manifest_files,
     unchanged_files,
-    write_manifest,
     write_text,
 )
-from xaibook.core.outputs.ownership import MANIFEST
+
+MANIFEST = Manifest("test")
 
 
 def write_then_fail(target):
@@ -44,18 +42,18 @@ def test_a_failed_write_makes_no_folders(tmp_path):
 
 
 def contents(folder):
-    return {name: (folder / name).read_text() for name in files_in(folder) if name != MANIFEST}
+    return {name: (folder / name).read_text() for name in files_in(folder) if name != MANIFEST.name}
 
 
 def listed(folder):
-    return unchanged_files(folder, manifest_files(folder) or {})
+    return unchanged_files(folder, MANIFEST.read(folder) or {})
 
 
 def write_folder(folder, files):
     with atomic(folder, listed) as draft:
         for name, text in files.items():
             write_text(draft / name, text)
-        write_manifest(draft)
+        MANIFEST.write(draft)
 
 
 OLD = {"both": "old", "gone/page": "old", "kept/page": "old"}
@@ -72,18 +70,20 @@ def folder(tmp_path):
     return tmp_path / "site"
 
 
-@pytest.fixture(params=["with a stand-in", "in place"])
-def either_way(request, monkeypatch):
-    """The second is what a mount point gets, or a disk that cannot exchange two names."""
+@pytest.fixture(params=["with a stand-in", "no exchange", "mount point"])
+def each_way(request, monkeypatch):
+    """In the last two, the folder is changed in place."""
 
     def refuse(*_):
         raise OSError
 
-    if request.param == "in place":
+    if request.param == "no exchange":
         monkeypatch.setattr(folders, "_exchange", refuse)
+    elif request.param == "mount point":
+        monkeypatch.setattr(os.path, "ismount", lambda path: path.name == "site")
 
 
-def test_only_our_files_are_replaced(folder, either_way, monkeypatch):
+def test_only_our_files_are_replaced(folder, each_way, monkeypatch):
     (folder / "empty").mkdir()
     (folder / "link").symlink_to("nowhere")
     folder.chmod(0o750)
@@ -96,6 +96,14 @@ def test_only_our_files_are_replaced(folder, either_way, monkeypatch):
     assert (folder / "link").is_symlink()
     assert [path.stat().st_mode & 0o777 for path in (folder, folder / "both")] == [0o750, 0o600]
     assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_another_kind_of_output_in_the_folder_is_left_alone(tmp_path):
+    with atomic(tmp_path / "both") as draft:
+        write_text(draft / "policy", "trained")
+        Manifest("other").write(draft)
+    write_folder(tmp_path / "both", NEW)
+    assert (tmp_path / "both" / "policy").read_text() == "trained"
 
 
 def test_an_edited_file_is_the_users(folder):
@@ -114,9 +122,9 @@ def test_nothing_outside_the_folder_is_touched(folder, tmp_path):
     (folder / "kept").symlink_to(tmp_path / "elsewhere")
     with pytest.raises(InputError, match="would be replaced"):
         write_folder(folder, NEW)
-    manifest = json.loads((folder / MANIFEST).read_bytes())
+    manifest = json.loads((folder / MANIFEST.name).read_bytes())
     manifest["files"]["../elsewhere/page"] = manifest["files"]["kept/page"]
-    (folder / MANIFEST).write_text(json.dumps(manifest))
+    (folder / MANIFEST.name).write_text(json.dumps(manifest))
     write_folder(folder, {"both": "new"})
     assert contents(tmp_path / "elsewhere") == {"page": "old", "notes": "mine"}
 
@@ -144,13 +152,12 @@ def test_a_kill_at_any_step_would_leave_the_old_folder_or_the_new(folder, monkey
     assert [state for state, _ in groupby(seen)] == [OLD | USERS, NEW | USERS]
 
 
-def test_ctrl_c_in_the_midst_of_it_leaves_the_new_folder(folder, either_way, monkeypatch):
+def test_ctrl_c_in_the_midst_of_it_leaves_the_new_folder(folder, each_way, monkeypatch):
     move = folders._move
 
     def interrupted(source, *arguments):
         monkeypatch.setattr(folders, "_move", move)
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        time.sleep(0.1)
+        signal.raise_signal(signal.SIGINT)
         move(source, *arguments)
 
     monkeypatch.setattr(folders, "_move", interrupted)
@@ -174,7 +181,7 @@ def test_a_file_saved_in_the_midst_of_it_is_kept(folder, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no lock on a folder")
-def test_runs_at_once_do_not_mix(folder, either_way):
+def test_runs_at_once_do_not_mix(folder, each_way):
     runs = [{"both": str(run), f"only-{run}": str(run)} for run in range(16)]
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(partial(write_folder, folder), runs))

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from xaibook.core.errors import InputError
 from xaibook.core.outputs import (
+    Manifest,
     atomic,
     files_in,
-    manifest_files,
     require_ours,
+    require_writable_folder,
     unchanged_files,
-    write_manifest,
 )
 
+_MANIFEST = Manifest("book")
 _SEARCH_INDEX = "searchindex.js"
 _SPHINX_FILES = (
     ".buildinfo",
@@ -35,10 +36,10 @@ def require_site(html: Path, pages: list[str]) -> None:
 
     ``pages`` are the new book's, such as ``book/welcome``.
     """
-    if not html.is_dir() or not any(html.iterdir()):
-        return
-    listed = manifest_files(html)
-    if listed is None and not _is_our_book(html):
+    require_writable_folder(html)
+    listed = _MANIFEST.read(html)
+    has_pages = any(html.rglob("*.html")) or (html / ".buildinfo").exists()
+    if has_pages and listed is None and not _is_our_book(html):
         raise InputError(
             f"{html} is not a book that xaibook built, and would be replaced. Choose another --out."
         )
@@ -51,7 +52,7 @@ def publish(rendered: Path, html: Path) -> None:
     """Move a rendered book to ``html``, in place of the last one."""
     with atomic(html, partial(_our_files, new_files=files_in(rendered))) as draft:
         shutil.move(rendered, draft)
-        write_manifest(draft)
+        _MANIFEST.write(draft)
 
 
 def _indexed_pages(html: Path) -> list[str]:
@@ -71,7 +72,7 @@ def _is_our_book(html: Path) -> bool:
 
 
 def _our_files(html: Path, new_files: list[str]) -> set[str]:
-    listed = manifest_files(html)
+    listed = _MANIFEST.read(html)
     if listed is not None:
         return unchanged_files(html, listed)
     if not _is_our_book(html):

@@ -80,14 +80,20 @@ def run(
 ) -> None:
     """Run one notebook, with other parameters if you like, and keep a copy with its outputs."""
     from xaibook.book import notebook as notebooks
+    from xaibook.book import stamps
 
     notebook = _found(notebook)
     values = notebooks.parameters(notebook, profile, parameter_pairs(parameters))
     target = out or Path("_build", "runs", notebook.resolve().parent.name, notebook.name)
     require_outputs([target], [notebook])
-    log(f"Running {notebook}" + "".join(f", {name}={value!r}" for name, value in values.items()))
+    if out is None:  # The user did not name this file, so it is replaced only if it is ours.
+        stamps.require_our_copy(target)
+    settings = [f"{name}={value!r}" for name, value in values.items()]
+    log(", ".join([f"Running {notebook}", *settings]))
     with _reading(results), progress("Running"):
         notebooks.execute(notebook, target, values, strict=not parameters)
+    if out is None:
+        stamps.write(target, fingerprint="run")
     print_result(target)
 
 

@@ -5,17 +5,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import torch
 from safetensors import SafetensorError, safe_open
 from torch import nn
 
 from xaibook.core.errors import InputError
 from xaibook.core.outputs import (
+    Manifest,
     atomic,
-    manifest_files,
     require_ours,
     require_writable_folder,
     unchanged_files,
-    write_manifest,
     write_text,
 )
 from xaibook.pruning import storage
@@ -24,6 +24,7 @@ from xaibook.pruning.vision.libraries import CONFIG, PREPROCESSOR, build
 if TYPE_CHECKING:
     from xaibook.pruning.report import Pruned
 
+_MANIFEST = Manifest("pruned")
 _ONNX = "model.onnx"
 _REPORT = "report.json"
 _FILES = (storage.WEIGHTS, _ONNX, _REPORT, CONFIG, PREPROCESSOR)
@@ -49,7 +50,7 @@ def folder_files(path: str | PathLike[str]) -> list[Path]:
 
 
 def _our_files(folder: Path) -> set[str]:
-    listed = manifest_files(folder)
+    listed = _MANIFEST.read(folder)
     if listed is not None:
         return unchanged_files(folder, listed)
     # With no manifest, the files' contents must show it.
@@ -80,7 +81,8 @@ def _is_our_report(file: Path) -> bool:
 
 def _config_fits_the_weights(folder: Path) -> bool:
     try:
-        load(folder)
+        with torch.random.fork_rng(devices=[]):  # Building a model draws random weights.
+            load(folder)
     except Exception:  # A file of the user's may make a model's library raise anything.
         return False
     return True
@@ -99,7 +101,7 @@ def save_folder(result: "Pruned", configs: dict[str, str], folder: Path) -> None
             result.export_onnx(draft / _ONNX)
         except InputError as error:
             export_error = error
-        write_manifest(draft)
+        _MANIFEST.write(draft)
     if export_error:
         raise InputError(f"{export_error} The weights are saved in {folder}.") from export_error
 

@@ -12,19 +12,18 @@ from xaibook.core.outputs.checks import (
     require_writable_folder,
 )
 from xaibook.core.outputs.ownership import (
+    Manifest,
     files_in,
-    manifest_files,
     require_ours,
     unchanged_files,
-    write_manifest,
 )
 from xaibook.core.outputs.streams import result_stream, stdout_for_results
 from xaibook.core.outputs.writing import atomic, write_bytes, write_text
 
 __all__ = [
+    "Manifest",
     "atomic",
     "files_in",
-    "manifest_files",
     "require_ours",
     "require_outputs",
     "require_page",
@@ -34,6 +33,5 @@ __all__ = [
     "stdout_for_results",
     "unchanged_files",
     "write_bytes",
-    "write_manifest",
     "write_text",
 ]

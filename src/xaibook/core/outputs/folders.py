@@ -9,18 +9,19 @@ import errno
 import filecmp
 import os
 import shutil
+import signal
 import stat
 import sys
+import threading
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from xaibook.core.outputs.drafts import PREFIX, inherit_permissions, scratch_for
 from xaibook.core.outputs.ownership import (
-    MANIFEST,
     FindOurs,
     files_in,
+    is_manifest,
     is_plain_file,
     require_ours,
 )
@@ -32,12 +33,6 @@ _EXCHANGE = 2
 
 def replace_folder(folder: Path, draft: Path, ours: FindOurs) -> None:
     """Put the files of ``draft`` in ``folder``, in place of those that are ``ours``."""
-    # Ctrl-C interrupts only the main thread, which then waits here for this one to finish.
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(_replace, folder, draft, ours).result()
-
-
-def _replace(folder: Path, draft: Path, ours: FindOurs) -> None:
     with _one_run_at_a_time(folder.parent):
         if not folder.exists():
             draft.rename(folder)
@@ -48,7 +43,7 @@ def _replace(folder: Path, draft: Path, ours: FindOurs) -> None:
         require_ours(folder, new, old)
         for name in new:
             inherit_permissions(folder / name, draft / name)
-        with _behind_a_stand_in(folder, draft, old) as original:
+        with _ctrl_c_held_back(), _behind_a_stand_in(folder, draft, old) as original:
             _remove(original, old)  # First, so that old and new are never side by side.
             _move(draft, original, new)
             _remove_emptied_subfolders(original, old)
@@ -74,6 +69,22 @@ def _one_run_at_a_time(parent: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Deliver a Ctrl-C only when the block has ended."""
+    if threading.current_thread() is not threading.main_thread():  # No other is interrupted.
+        yield
+        return
+    pressed = threading.Event()
+    handler = signal.signal(signal.SIGINT, lambda *_: pressed.set())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pressed.is_set():
+            signal.raise_signal(signal.SIGINT)
 
 
 @contextmanager
@@ -129,7 +140,7 @@ def _exchange(first: Path, second: Path) -> None:
 
 def _remove(folder: Path, names: Collection[str]) -> None:
     """The manifest goes last, so that a later run knows the files of one that was killed here."""
-    for name in sorted(names, key=lambda name: name == MANIFEST):
+    for name in sorted(names, key=is_manifest):
         (folder / name).unlink()
 
 
@@ -142,6 +153,6 @@ def _remove_emptied_subfolders(folder: Path, removed: Collection[str]) -> None:
 
 def _move(source: Path, folder: Path, names: Collection[str]) -> None:
     """The manifest goes first, for the reason that it is removed last."""
-    for name in sorted(names, key=lambda name: name != MANIFEST):
+    for name in sorted(names, key=is_manifest, reverse=True):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(source / name, folder / name)

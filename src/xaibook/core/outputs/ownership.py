@@ -3,12 +3,13 @@
 import json
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from xaibook.core.errors import InputError
 from xaibook.core.files import checksum
 
-MANIFEST = ".xaibook-manifest.json"
+_MANIFEST_PREFIX = ".xaibook-"
 _FORMAT = 1
 
 FindOurs = Callable[[Path], Collection[str]]
@@ -21,25 +22,44 @@ def files_in(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in paths)
 
 
-def write_manifest(draft: Path) -> None:
-    """List a new folder's files in it, with their checksums."""
-    checksums = {name: checksum(draft / name) for name in files_in(draft)}
-    text = json.dumps({"format": _FORMAT, "files": checksums}, indent=2)
-    (draft / MANIFEST).write_text(text + "\n", encoding="utf-8")
+@dataclass(frozen=True)
+class Manifest:
+    """A hidden file that lists the files which we wrote in a folder, with their checksums.
+
+    Each ``kind`` of output has its own, so that a pruned model, say, can share a folder with a
+    trained agent and never replace it.
+    """
+
+    kind: str
+
+    @property
+    def name(self) -> str:
+        """The manifest's file name."""
+        return f"{_MANIFEST_PREFIX}{self.kind}.json"
+
+    def write(self, draft: Path) -> None:
+        """List all the files of a new folder."""
+        checksums = {name: checksum(draft / name) for name in files_in(draft)}
+        text = json.dumps({"format": _FORMAT, "files": checksums}, indent=2)
+        (draft / self.name).write_text(text + "\n", encoding="utf-8")
+
+    def read(self, folder: Path) -> dict[str, str] | None:
+        """The checksum of each listed file, and of the manifest. None if the folder has none."""
+        path = folder / self.name
+        if not path.is_file():
+            return None
+        try:
+            manifest = json.loads(path.read_bytes())
+            if manifest["format"] <= _FORMAT:
+                return dict(manifest["files"]) | {self.name: checksum(path)}
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged. Delete it, or name another folder.") from error
+        raise InputError(f"{path} has format {manifest['format']}. Upgrade xaibook to read it.")
 
 
-def manifest_files(folder: Path) -> dict[str, str] | None:
-    """The checksum of each file that we wrote in a folder. None if it has no manifest."""
-    path = folder / MANIFEST
-    if not path.is_file():
-        return None
-    try:
-        manifest = json.loads(path.read_bytes())
-        if manifest["format"] <= _FORMAT:
-            return dict(manifest["files"]) | {MANIFEST: checksum(path)}
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged. Delete it, or name another folder.") from error
-    raise InputError(f"{path} has format {manifest['format']}. Upgrade xaibook to read it.")
+def is_manifest(name: str) -> bool:
+    """Whether a file's name is that of a manifest, of any kind."""
+    return name.startswith(_MANIFEST_PREFIX)
 
 
 def is_plain_file(folder: Path, name: str) -> bool:

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from xaibook.core.outputs import (
+    Manifest,
     atomic,
-    manifest_files,
     require_ours,
     unchanged_files,
-    write_manifest,
 )
 from xaibook.core.parameters import require_within
 from xaibook.core.progress import progress, track
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from xaibook.subjects.arena.recipe import Recipe
 
 CHECKPOINT = "checkpoint.safetensors"
+_MANIFEST = Manifest("agent")
 _CURVE = "curve.csv"
 _SCORES = "scores.csv"
 _RESULTS = (POLICY, _CURVE, _SCORES)
@@ -57,7 +57,7 @@ class Trained:
 
 def _our_files(folder: Path, had_finished: bool) -> set[str]:
     """Without a manifest, the results are ours only beside the checkpoint of a finished run."""
-    listed = manifest_files(folder)
+    listed = _MANIFEST.read(folder)
     if listed is not None:
         return {CHECKPOINT, *unchanged_files(folder, listed)}
     return {CHECKPOINT, *_RESULTS} if had_finished else {CHECKPOINT}
@@ -92,7 +92,7 @@ def train(
         checkpoint.save(trainer, draft / CHECKPOINT)  # Another run may have written its own.
         for name, content in files.items():
             (draft / name).write_bytes(content)
-        write_manifest(draft)
+        _MANIFEST.write(draft)
     return Trained(recipe, pd.read_csv(folder / _SCORES).to_dict("records"))
 
 
