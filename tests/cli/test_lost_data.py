@@ -237,6 +237,20 @@ def test_a_report_does_not_save_its_page_over_its_log(run):
         success.estimate("log.csv").save_html("log.csv")
 
 
+@pytest.mark.slow
+def test_a_pruned_model_is_not_saved_over_what_it_was_made_from(small):
+    result = pruning.Pretrained(small).prune("photos", keep_macs=0.9, distill=0)
+    before = snapshot(".")
+    for save, path in [
+        (result.save, "small/pruned.safetensors"),
+        (result.save_folder, "small"),
+        (result.export_onnx, "photos/0.png"),
+    ]:
+        with pytest.raises(InputError, match="is an input"):
+            save(path)
+    assert snapshot(".") == before
+
+
 @pytest.mark.full
 def test_training_replaces_only_its_own_results(run):
     write_text(Path("agent/policy.onnx"), "mine")

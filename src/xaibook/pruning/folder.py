@@ -90,7 +90,6 @@ def _config_fits_the_weights(folder: Path) -> bool:
 
 def save_folder(result: "Pruned", configs: dict[str, str], folder: Path) -> None:
     """Write the folder whole. A model that cannot be exported is saved, and then reported."""
-    folder_files(folder)
     export_error = None
     with atomic(folder, _our_files) as draft:
         result.save(draft / storage.WEIGHTS)

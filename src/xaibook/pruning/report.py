@@ -9,6 +9,7 @@ import pandas as pd
 from torch import nn
 
 from xaibook.core.formatting import percent
+from xaibook.core.outputs import require_outputs
 from xaibook.core.report import Report, Section, records
 from xaibook.pruning import export, folder, storage
 from xaibook.pruning.agreement import Agreement
@@ -86,6 +87,8 @@ class Pruned(Report):
     _configs: dict[str, str]
     _name: str
     _on_test: bool
+    _inputs: tuple[Path, ...] = ()
+    """The files that it was made from, which no output may replace."""
 
     @property
     def macs_before(self) -> int:
@@ -99,14 +102,17 @@ class Pruned(Report):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as a safetensors file, for :func:`load`."""
+        require_outputs([Path(path)], self._inputs)
         storage.save(self.model, path)
 
     def export_onnx(self, path: str | PathLike[str]) -> None:
         """Write the model as one ONNX file for any batch size, checked against torch at three."""
+        require_outputs([Path(path)], self._inputs)
         export.export_onnx(self.model, self._example, path)
 
     def save_folder(self, path: str | PathLike[str]) -> None:
         """Write the weights, the ONNX file and this report to a folder, for :func:`load`."""
+        require_outputs(folder.folder_files(path), self._inputs)
         folder.save_folder(self, self._configs, Path(path))
 
     def table(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from xaibook.core.errors import InputError
+from xaibook.core.modules import source_files
 from xaibook.core.progress import progress as progress_bar
 from xaibook.pruning.pruner import Pruner, require_goal
 from xaibook.pruning.report import Pruned
@@ -19,6 +20,7 @@ from xaibook.pruning.vision.photos import Photos, image_files, read_photo, read_
 
 MOST_IMAGES = 1024
 _MOST_TEST_IMAGES = 5000
+_MODEL_ENDINGS = (".safetensors", ".json")
 _Path = str | PathLike[str]
 
 
@@ -26,6 +28,16 @@ def _data(photos: Photos, labels: dict[Path, int]) -> Any:
     if not all(file in labels for file in photos.files):
         return photos.inputs
     return photos.inputs, torch.tensor([labels[file] for file in photos.files])
+
+
+def _model_files(name: str, weights: _Path | None) -> list[Path]:
+    """The user's files that a model is read from. Its code may change folder, so in full."""
+    files = source_files(name)
+    if weights:
+        files.append(Path(weights))
+    if Path(name).is_dir():
+        files += [file for file in Path(name).iterdir() if file.suffix in _MODEL_ENDINGS]
+    return [file.absolute() for file in files]
 
 
 class _PhotoPruner(Pruner):
@@ -38,6 +50,7 @@ class _PhotoPruner(Pruner):
         photos: Photos,
         test: Photos | None,
         labels: dict[Path, int],
+        input_files: Sequence[Path],
         **options: Any,
     ) -> None:
         options = {"class_names": source.class_names, **options}
@@ -49,6 +62,7 @@ class _PhotoPruner(Pruner):
         )
         self._name = name
         self._configs = source.configs
+        self._input_files = tuple(file.absolute() for file in input_files)
         self._files = (test or photos).files
         self._notes = (*source.notes, *photos.notes, *(test.notes if test else ()))
 
@@ -59,7 +73,12 @@ class _PhotoPruner(Pruner):
         if changed is not None:
             changed = changed.assign(input=[str(self._files[row]) for row in changed["input"]])
         return replace(
-            result, changed=changed, notes=notes, _configs=self._configs, _name=self._name
+            result,
+            changed=changed,
+            notes=notes,
+            _configs=self._configs,
+            _name=self._name,
+            _inputs=self._input_files,
         )
 
 
@@ -80,6 +99,7 @@ class Pretrained:
     @progress_bar("Loading the model")
     def __init__(self, name: _Path, weights: _Path | None = None) -> None:
         self._name = str(name)
+        self._model_files = _model_files(self._name, weights)
         self._source = sources.find(self._name, Path(weights) if weights else None)
         self.model = self._source.model
         self.class_names = self._source.class_names
@@ -133,7 +153,10 @@ class Pretrained:
         preprocess = self._source.preprocess
         photos = read_photos(files, preprocess, most_images, seed)
         others = read_photos(tests, preprocess, _MOST_TEST_IMAGES, seed) if tests else None
-        return _PhotoPruner(self._name, self._source, photos, others, known, **options)
+        read = [*self._model_files, *photos.files, *tests]
+        if labels:
+            read.append(Path(labels))
+        return _PhotoPruner(self._name, self._source, photos, others, known, read, **options)
 
     @progress_bar("Pruning")
     def prune(
