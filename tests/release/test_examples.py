@@ -195,7 +195,9 @@ def test_the_script_for_prune_with_no_model(real_data, tmp_path, monkeypatch):
     with torch.no_grad():
         small = pruning.load("small.safetensors", prystine())
         answers = torch.cat([small(batch).argmax(dim=1) for batch in images.split(500)]).numpy()
-    assert result.accuracy.after == pytest.approx(np.mean(answers == labels))
+    # The report leaves out one test image, which is a copy of a calibration image.
+    assert result.agreement.inputs == len(labels) - 1
+    assert result.accuracy.after == pytest.approx(np.mean(answers == labels), abs=1 / len(labels))
     [logits] = onnxruntime.InferenceSession("small.onnx").run(None, {"input": images[:500].numpy()})
     assert np.mean(logits.argmax(axis=1) == answers[:500]) > 0.995
     assert Path("report.html").exists()

@@ -1,7 +1,6 @@
 """A user's environment, however it is given, as one Gymnasium environment."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -31,14 +30,6 @@ def open_environment(source: Any) -> Any:
             "what gymnasium.make returns, or module:function for a function that makes one."
         )
     return made
-
-
-def module_file(name: str) -> Path | None:
-    """Where the module of ``module:function`` is, if it is one of the user's own."""
-    module = name.rpartition(":")[0]
-    if not module:
-        return None
-    return Path(module if module.endswith(".py") else f"{module.replace('.', '/')}.py")
 
 
 def _named(name: str) -> Any:
