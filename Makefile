@@ -7,10 +7,11 @@ BOOK := .venv/installed
 TOOLS := .venv/installed-tools
 MLAGENTS := .mlagents/installed
 RUNTIME := .runtime/editor.js
+PEERS := .venv/peers/installed
 VISION := .venv/vision/installed
 CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
 
-.PHONY: book lab test-unit test test-full lint mlagents benchmarks
+.PHONY: book lab test-unit test test-full lint mlagents peers benchmarks
 
 book: $(BOOK) $(RUNTIME)
 	$(BIN)/xaibook build
@@ -28,7 +29,7 @@ test: $(TOOLS)
 	rm -rf _build/tested
 	$(PYTEST) -m "not full"
 
-test-full: $(RUNTIME) test $(VISION)
+test-full: $(RUNTIME) test $(VISION) $(PEERS)
 	$(PYTEST) -m full
 
 lint: $(TOOLS) $(RUNTIME)
@@ -38,11 +39,12 @@ lint: $(TOOLS) $(RUNTIME)
 	$(BIN)/lint-imports
 	PATH="$(CURDIR)/$(BIN):$$PATH" npm run --silent lint
 
-benchmarks: $(TOOLS) $(MLAGENTS)
-	$(PIP) --no-deps -r benchmarks/peers.txt
+benchmarks: $(TOOLS) $(MLAGENTS) $(RUNTIME) $(PEERS)
 	$(BIN)/python benchmarks/everything.py
 
 mlagents: $(MLAGENTS)
+
+peers: $(PEERS)
 
 $(MLAGENTS): environments/mlagents.yml
 	@test -n "$(CONDA)" || { echo "This needs micromamba, mamba or conda on the path." >&2; exit 2; }
@@ -52,6 +54,11 @@ $(MLAGENTS): environments/mlagents.yml
 
 # Kept off the path: beside another build of torch, torchvision stops transformers from loading.
 $(VISION): environments/vision.txt | $(BIN)/python
+	$(PIP) --no-deps --upgrade --target $(@D) -r $<
+	touch $@
+
+# Kept off the path: pysubgroup asks for numpy 1.
+$(PEERS): benchmarks/peers.txt | $(BIN)/python
 	$(PIP) --no-deps --upgrade --target $(@D) -r $<
 	touch $@
 

@@ -67,9 +67,9 @@ def test_whatever_is_imported_is_declared_and_the_reverse():
     here = {name for name, one in needed.items() if not one.marker or one.marker.evaluate()}
     providers, used = packages_distributions(), set()
     for module in imported_modules():
-        own = here & set(map(canonicalize_name, providers[module]))
-        assert own, module
-        used |= own
+        providing = here & set(map(canonicalize_name, providers[module]))
+        assert providing, module
+        used |= providing
     assert here - used == NOT_IMPORTED.keys()
 
 
