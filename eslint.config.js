@@ -4,7 +4,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 const WIDGETS = ["controls", "tree"].map((name) => `src/xaibook/core/widget/${name}.js`);
-const LABS = ["kit", "python", "editor", "sharing", "controls", "frame"].map(
+const LABS = ["kit", "python", "editor", "sharing", "state", "controls", "frame"].map(
   (name) => `src/helpers/labs/${name}.js`,
 );
 

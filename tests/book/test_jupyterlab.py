@@ -11,24 +11,21 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from helpers.success import lab
+from xaibook.course.chapters.success import FIRST_VISITS
+
 CELLS = [
     """
-from xaibook.pruning.widgets import KernelBrowser, PruningLab
-from xaibook.studies.pruning.rankings import last_layer
-from xaibook.subjects.signs import classes, network, splits, stored
+from helpers.course import ExerciseBox
+from helpers.labs import Cell, Lab
+from helpers.success import lab
+from xaibook.course.chapters.success import FIRST_VISITS
 
-data, model = splits.load_data("drawn"), stored.load_network("drawn-0")
-two = data.test.sample(2)
-layer = last_layer(model, data.training.sample(32))
-browser = KernelBrowser(layer, network.prepare(two.images), two.images, ["one", "two"])
-clearest = data.test.clearest()
-pictures = dict(zip(clearest.labels.tolist(), clearest.images))
-inputs = network.prepare(data.test.images)
-lab = PruningLab(layer, inputs, data.test.labels, classes.NAMES, pictures)
-lab.observe(lambda change: setattr(browser, "rank", change.new), "removed")
+room = Lab(lab, episodes=400)
 """,
-    "lab",
-    "browser",
+    "room",
+    "Cell(lab.count, 'print(SIDE)')",
+    "ExerciseBox(FIRST_VISITS)",
 ]
 
 
@@ -56,11 +53,32 @@ def lab_url(tmp_path):
             server.terminate()
 
 
-def test_a_slider_reaches_the_kernel_and_the_kernel_moves_another(page, lab_url):
-    page.set_viewport_size({"width": 1280, "height": 2400})
+def test_the_kernel_runs_a_lab_its_cell_and_an_exercise(page, lab_url, runtime, settled):
+    page.set_viewport_size({"width": 1280, "height": 3200})
     page.goto(lab_url)
     expect(page.locator(".jp-StatusBar-TextItem", has_text="Idle")).to_be_visible(timeout=90_000)
     page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-    expect(page.locator(".xw")).to_have_count(2, timeout=180_000)
-    page.fill("[name=removed]", "5")
-    expect(page.locator(".xw-control b")).to_have_text(["40 of 256", "41 of 256"], timeout=30_000)
+    expect(page.locator(".xw")).to_have_count(3, timeout=180_000)
+    root, cell, exercise = page.locator(".xw").all()
+
+    root.locator("[name=epsilon]").focus()
+    for _ in range(2):  # If these keys went to the notebook, they would fold the cell away.
+        page.keyboard.press("ArrowLeft")
+    expect(root.locator("[name=epsilon]")).to_have_value("0.6")
+    root.locator(".xl-surface").focus()
+    for key in ("ArrowDown", "ArrowRight", "Space"):
+        page.keyboard.press(key)
+    room = (lab.ROOM[0], ".O....O", *lab.ROOM[2:])
+    expected = lab.experiment(room, epsilon=0.6, episodes=400)["sentence"]
+    expect(root.locator(".xl-sentence")).to_have_text(expected, timeout=60_000)
+
+    def run_in(box, code):
+        box.locator(".cm-content").first.press("ControlOrMeta+a")
+        page.keyboard.insert_text(code)
+        page.keyboard.press("Shift+Enter")
+        return settled(box)
+
+    assert run_in(cell, "def count(memory): return np.full((49, 4), 0.25)")["error"] == ""
+    expect(root.locator(".xl-sentence")).to_contain_text("a chance of 25%", timeout=60_000)
+    assert run_in(exercise, FIRST_VISITS.solution_code())["passed"]
+    expect(page.locator(".jp-Notebook .jp-Cell")).to_have_count(len(CELLS))

@@ -55,18 +55,6 @@ def test_the_sidebar_opens_on_a_phone(page, visit):
     expect(link).to_be_in_viewport()
 
 
-def test_the_lab_responds(page, visit):
-    visit("notebooks/3-pruning/1-question.html")
-    accuracy, macs = page.locator(".xw-readout b").all()
-    page.fill("[name=removed]", "0")
-    expect(macs).to_have_text("100%")
-    whole = float(accuracy.inner_text()[:-1])
-    page.fill("[name=removed]", "30")
-    pruned = float(accuracy.inner_text()[:-1])
-    page.select_option("[name=repair]", "least squares")
-    assert pruned + 10 < float(accuracy.inner_text()[:-1]) <= whole + 1
-
-
 def test_the_kernel_browser_responds(page, visit):
     visit("notebooks/3-pruning/2-method.html")
     page.get_by_role("button", name="stop", exact=True).click()

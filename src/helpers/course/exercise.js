@@ -99,7 +99,7 @@ function render({ model, el }) {
 
   const root = tag(
     "section",
-    { class: "xw xl xe", "data-exercise": data.name, "aria-label": data.title, ...OWN_KEYS },
+    { class: "xw xl xe", "data-exercise": data.name, "aria-label": data.title },
     tag(
       "p",
       { class: "xl-title" },

@@ -27,7 +27,7 @@ function render({ model, el }) {
     tag("span", {}, "Quiz"),
     "Check your understanding",
   );
-  const attributes = { class: "xw xl xq", "data-quiz": "", "aria-label": "Quiz", ...OWN_KEYS };
+  const attributes = { class: "xw xl xq", "data-quiz": "", "aria-label": "Quiz" };
   el.append(tag("section", attributes, title, ...model.get("data").questions.map(question)));
 }
 

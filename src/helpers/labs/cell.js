@@ -89,7 +89,7 @@ function render({ model, el }) {
   const keys = "Shift+Enter runs it. Escape, then Tab, leaves the editor.";
   const root = tag(
     "section",
-    { class: "xw xl", "data-cell": data.name, "aria-label": `Edit ${data.name}`, ...OWN_KEYS },
+    { class: "xw xl", "data-cell": data.name, "aria-label": `Edit ${data.name}` },
     tag("p", { class: "xl-title" }, tag("span", {}, "Edit"), tag("code", {}, data.name)),
     fromLink,
     box.element,

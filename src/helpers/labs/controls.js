@@ -28,7 +28,7 @@ function labControl(name, control, lab) {
 }
 
 /** Asks each question in turn. A guess makes the change, and is marked once the lab has shown it. */
-function predictionBox(predictions, tryIt) {
+function predictionBox(predictions, tryOut) {
   const box = tag("div", { class: "xl-predict" });
   let mark = null;
 
@@ -39,7 +39,7 @@ function predictionBox(predictions, tryIt) {
     const last = number === predictions.length - 1;
     const next = button(last ? "Ask again" : "Next question", () => {
       ask((number + 1) % predictions.length);
-      tryIt({});
+      tryOut({});
       box.querySelector("button").focus();
     });
     const { element, press } = chips("Your guess", { ...choices }, (guess) => {
@@ -50,7 +50,7 @@ function predictionBox(predictions, tryIt) {
         mark = null;
       };
       verdict.textContent = "The lab is making that change…";
-      tryIt(controls);
+      tryOut(controls);
     });
     const asked = tag("p", {}, tag("b", {}, `Predict${count}. `), question);
     box.replaceChildren(asked, element, tag("p", {}, verdict));

@@ -3,238 +3,163 @@
 
 const WORKING = "Working it out…";
 
-/** In the built page, do as JupyterLab's kernel would: answer the newest controls and code. */
-function answerInPage(model, isAnswered) {
-  const data = model.get("data");
-  let waiting = false;
-  return async function respond() {
-    if (waiting) return;
-    waiting = true;
-    const current = () => ({ controls: model.get("controls"), code: model.get("code") });
-    let asked = null;
-    const makeRequest = () => {
-      waiting = false;
-      asked = current();
-      return isAnswered() ? null : { kind: "lab", module: data.module, ...asked };
-    };
-    try {
-      const answer = await pagePython().ask(makeRequest, data);
-      if (answer) model.set("answer", { ...asked, ...answer });
-    } catch (error) {
-      if (!asked) waiting = false; // Python failed to start, so the request was never made.
-      if (!isAnswered()) model.set("answer", { ...(asked ?? current()), error: error.message });
-    }
-  };
-}
-
-function renderLab(draw, model, el) {
-  const data = model.get("data");
-  const runner = whoRuns(model);
-  const names = Object.keys(data.controls);
-  const identify = ({ controls, code }) =>
-    JSON.stringify([names.map((name) => controls[name]), code]);
-  const wanted = () => identify({ controls: model.get("controls"), code: model.get("code") });
-  const isAnswered = () => identify(model.get("answer")) === wanted();
-
-  const sentence = tag("p", { class: "xl-sentence", "aria-live": "polite" });
-  const listeners = { controls: [], result: [], replay: [] };
-  const placed = new Set();
-  const lab = {
-    scenery: data.scenery,
-    sentence,
-    get controls() {
-      return model.get("controls");
-    },
-    set(changes) {
-      const changed = { controls: { ...lab.controls, ...changes }, code: model.get("code") };
-      if (identify(changed) !== wanted()) request(changed.controls, changed.code);
-    },
-    control(name) {
-      placed.add(name);
-      return labControl(name, data.controls[name], lab);
-    },
-    onControls: (listener) => listeners.controls.push(listener),
-    onResult: (listener) => listeners.result.push(listener),
-    onReplay: (listener) => listeners.replay.push(listener),
-    /** Call the `onReplay` listeners when the next result has been drawn. */
-    replayNext: () => (replayWanted = true),
-  };
-  let replayWanted = false;
-  let drawn = null;
+/** The lab's sentence. Given null, it goes after a blink, so that a quick answer does not flicker. */
+function sentenceBox() {
+  const element = tag("p", { class: "xl-sentence", "aria-live": "polite" });
   let blink = 0;
-
-  const stage = tag("div", { class: "xl-stage" });
-  const notice = tag("p", { class: "xl-notice" });
-  const yours = tag(
-    "p",
-    { class: "xl-notice" },
-    `The lab is running your ${data.replaceable.join(" and ")}. `,
-  );
-  yours.append(button("Use the book's", () => request(lab.controls, "")));
-  const status = statusLine(model);
-  const root = tag("section", {
-    class: "xw xl",
-    "data-lab": data.name,
-    "aria-label": data.title,
-    ...OWN_KEYS,
-  });
-  const kept = storedValue("sessionStorage", data.name);
-  const respond = runner === "page" ? answerInPage(model, isAnswered) : () => {};
-
-  function request(controls, code) {
-    notice.replaceChildren();
-    model.set("controls", controls);
-    model.set("code", code);
-    model.save_changes();
-    if (model.get("answer").error && isAnswered() && runner === "page") {
-      model.set("answer", { controls: {}, code: "" }); // It was stopped, or failed: try it again.
-    }
-    showAnswer();
-    respond();
+  function withdraw() {
+    element.style.minHeight = getComputedStyle(element).height; // Nothing under it should jump.
+    element.textContent = WORKING;
   }
-
-  function showControls() {
-    for (const listener of listeners.controls) listener(lab.controls);
-    if (runner === "page") kept.write(lab.controls);
-    showAnswer();
-  }
-
-  /** An answer to earlier controls is drawn, so that a drag feels live, but is never spoken. */
-  function showAnswer() {
-    const answer = model.get("answer");
-    const current = isAnswered();
-    root.setAttribute("aria-busy", !current);
-    root.classList.toggle("xl-failed", current && Boolean(answer.error));
-    status.setBusy(!current);
-    yours.hidden = !model.get("code");
-    say(current ? (answer.error ?? answer.result.sentence) : null);
-    if (answer.result && answer !== drawn) {
-      drawn = answer;
-      for (const listener of listeners.result) listener(answer.result, answer.controls);
-    }
-    if (current && answer.result) {
-      prediction.settle();
-      if (replayWanted) replay();
-    }
-  }
-
-  /** With no text, the old sentence goes after a blink, so that a quick answer does not flicker. */
   function say(text) {
-    labChannel(data.name).sendSentence(text ?? WORKING, model.get("code"));
     if (text === null) {
-      blink ||= setTimeout(() => {
-        sentence.style.minHeight = getComputedStyle(sentence).height;
-        sentence.textContent = WORKING;
-      }, 150);
+      blink ||= setTimeout(withdraw, 150);
       return;
     }
     clearTimeout(blink);
     blink = 0;
-    sentence.style.minHeight = "";
-    if (sentence.textContent !== text) sentence.textContent = text;
+    element.style.minHeight = "";
+    if (element.textContent !== text) element.textContent = text;
   }
+  return { element, say };
+}
 
-  function replay() {
-    replayWanted = false;
-    for (const listener of listeners.replay) listener();
-  }
+/** The `lab` that a drawing is given, and the means to tell the drawing what has changed. */
+function drawingInterface(state, sentence) {
+  const listeners = { controls: [], result: [], replay: [] };
+  const tell = (kind, ...values) => listeners[kind].forEach((listener) => listener(...values));
+  const placed = new Set();
+  let replayWanted = false;
+  let drawn = null;
 
-  function tryIt(controls) {
-    lab.replayNext();
-    request({ ...data.opening, ...controls }, "");
-  }
+  const lab = {
+    scenery: state.data.scenery,
+    sentence,
+    get controls() {
+      return state.controls;
+    },
+    set(changes) {
+      const controls = { ...state.controls, ...changes };
+      if (!state.matches(controls)) state.request(controls);
+    },
+    control(name) {
+      placed.add(name);
+      return labControl(name, state.data.controls[name], lab);
+    },
+    onControls: (listener) => listeners.controls.push(listener),
+    onResult: (listener) => listeners.result.push(listener),
+    onReplay: (listener) => listeners.replay.push(listener),
+    replayNext: () => (replayWanted = true),
+  };
 
-  /** Only known controls are taken, each of the type that it opens with. Python checks the rest. */
-  function restore(controls) {
-    const fits = (name) => controls[name]?.constructor === data.opening[name].constructor;
-    const known = names.filter(fits).map((name) => [name, controls[name]]);
-    request({ ...data.opening, ...Object.fromEntries(known) }, "");
-  }
+  const redraw = () => drawn && tell("result", drawn.result, drawn.controls);
 
-  const links = labLinks(data.name);
-  function followLink() {
-    if (!links.isGiven()) return;
-    try {
-      const { controls, code } = links.take();
-      restore(controls);
-      if (code && typeof code === "string") {
-        labChannel(data.name).offer(code);
-        notice.textContent =
-          "The link also carries code. It waits in the cell below, and has not run.";
-      }
-    } catch {
-      restore({});
-      notice.textContent = "That link is damaged, so the lab has opened as usual.";
+  /** An answer to earlier controls is drawn too, so that a drag feels live. */
+  function showAnswer() {
+    if (!state.answer.result) return;
+    if (state.answer !== drawn) {
+      drawn = state.answer;
+      redraw();
     }
-    root.scrollIntoView();
+    if (replayWanted && state.isAnswered) {
+      replayWanted = false;
+      tell("replay");
+    }
   }
 
-  function shareLink() {
-    const code = model.get("code");
-    const link = links.make({ controls: lab.controls, ...(code && { code }) });
-    const field = tag("input", { readonly: "", value: link, "aria-label": "The link" });
-    const said = tag("span", {}, "Copy this link to come back to this state. ");
-    notice.replaceChildren(said, field);
-    field.select();
-    const copied = () => (said.textContent = "Copied. The link restores this state. ");
-    navigator.clipboard?.writeText(link).then(copied, () => {});
-  }
+  const unplacedControls = () =>
+    Object.entries(state.data.controls)
+      .filter(([name, control]) => control.kind !== "Drawn" && !placed.has(name))
+      .map(([name]) => lab.control(name));
 
-  const prediction = predictionBox(data.predictions, tryIt);
-  draw(stage, lab);
-  const unplaced = names.filter(
-    (name) => data.controls[name].kind !== "Drawn" && !placed.has(name),
-  );
+  const showControls = () => tell("controls", state.controls);
+  return { lab, unplacedControls, showControls, showAnswer, redraw };
+}
+
+function renderLab(draw, model, el) {
+  const state = new LabState(model);
+  const { data, runner } = state;
+  const channel = labChannel(data.name);
+  const status = statusLine(model);
+  const sentence = sentenceBox();
+  const drawing = drawingInterface(state, sentence.element);
+  const notice = tag("p", { class: "xl-notice" });
+
+  function tryOut(controls) {
+    drawing.lab.replayNext();
+    state.restore(controls);
+    showAnswer(); // If nothing has changed, no event comes.
+  }
+  const prediction = predictionBox(data.predictions, tryOut);
   const reset = button("Reset", () => {
     prediction.restart();
-    tryIt({});
+    tryOut({});
   });
-  const controls = tag("div", { class: "xw-row" }, ...unplaced.map(lab.control));
-  const tools = tag("div", { class: "xl-tools" }, reset);
-  if (runner === "page") tools.append(button("Link to this", shareLink));
-  tools.append(status.element);
+  const tools = tag("div", { class: "xl-tools" }, reset, status.element);
+  if (runner === "page") reset.after(button("Link to this", () => showLink(state, notice)));
+  const readersCode = tag(
+    "p",
+    { class: "xl-notice" },
+    `The lab is running your ${data.replaceable.join(" and ")}. `,
+    button("Use the book's", () => state.request(state.controls, "")),
+  );
+  const stage = tag("div", { class: "xl-stage" });
+  draw(stage, drawing.lab);
+  const controls = tag("div", { class: "xw-row" }, ...drawing.unplacedControls());
   const source = codeBox(model, { code: data.source, label: "The lab's Python" });
-  root.append(
+  const root = tag(
+    "section",
+    { class: "xw xl", "data-lab": data.name, "aria-label": data.title },
     tag("p", { class: "xl-title" }, tag("span", {}, "Lab"), data.title),
     prediction.element,
     stage,
     controls,
-    ...(stage.contains(sentence) ? [] : [sentence]),
-    yours,
+    readersCode,
     tools,
     notice,
     tag("details", {}, tag("summary", {}, "Show the code"), source.element),
   );
-  el.append(Object.assign(root, { model }));
+  if (!stage.contains(sentence.element)) controls.after(sentence.element);
   if (runner === "nobody") {
     for (const part of [prediction.element, stage, controls, reset]) part.inert = true;
-    root.insertBefore(tools, prediction.element);
+    prediction.element.before(tools);
+  }
+  el.append(Object.assign(root, { model, state }));
+
+  function showAnswer() {
+    const { answer, isAnswered } = state;
+    const text = isAnswered ? (answer.error ?? answer.result.sentence) : null;
+    root.setAttribute("aria-busy", !isAnswered);
+    root.classList.toggle("xl-failed", isAnswered && Boolean(answer.error));
+    status.setBusy(!isAnswered);
+    readersCode.hidden = !state.code;
+    sentence.say(text);
+    channel.sendSentence(text ?? WORKING, state.code);
+    drawing.showAnswer();
+    if (isAnswered && answer.result) prediction.settle();
   }
 
-  const earlier = runner === "page" && kept.read();
+  function showControls() {
+    notice.replaceChildren();
+    drawing.showControls();
+    showAnswer();
+  }
+
   model.on("change:controls", showControls);
+  model.on("change:code", showAnswer);
   model.on("change:answer", showAnswer);
   showControls();
-  const redraw = () => {
-    for (const listener of listeners.result) listener(drawn.result, drawn.controls);
+  onWidthChange(stage, drawing.redraw);
+  const playOpening = () => {
+    drawing.lab.replayNext();
+    drawing.showAnswer();
   };
-  onWidthChange(stage, redraw);
-  whenNear(stage, () => isAnswered() && replay(), "-20% 0px");
-  const disconnect = labChannel(data.name).onCode((code) => request(lab.controls, code));
-
+  whenSeen(stage, playOpening, "-20% 0px");
   if (runner === "page") {
-    whenNear(root, respond);
-    if (earlier && !links.isGiven() && identify({ controls: earlier, code: "" }) !== wanted()) {
-      try {
-        restore(earlier);
-      } catch {
-        restore({}); // It was kept by another edition of the book.
-      }
-    }
-    followLink();
-    addEventListener("hashchange", followLink);
+    whenNear(root, () => state.answerInPage());
+    resume(model, state, notice);
   }
-  return disconnect;
+  return channel.onCode((code) => state.request(state.controls, code));
 }
 
 const labWidget = (draw) => ({ render: ({ model, el }) => renderLab(draw, model, el) });

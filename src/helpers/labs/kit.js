@@ -168,3 +168,19 @@ function onWidthChange(element, action) {
     requestAnimationFrame(action);
   }).observe(element);
 }
+
+/** Call `action` once, when an element comes within `margin` of the window. */
+function whenSeen(element, action, margin) {
+  const observer = new IntersectionObserver(
+    (entries) => {
+      if (!entries.some((entry) => entry.isIntersecting)) return;
+      observer.disconnect();
+      action();
+    },
+    { rootMargin: margin },
+  );
+  observer.observe(element);
+}
+
+/** The same, when the reader is about to reach it. Touching it, or tabbing to it, scrolls there. */
+const whenNear = (element, action) => whenSeen(element, action, "400px");

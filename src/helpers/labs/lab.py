@@ -48,7 +48,7 @@ class Lab(Widget):
         self._module = source.__name__
         self._arrays = Data(arrays or {})
         path = Path(inspect.getfile(source))
-        frame = [Path(__file__).with_name(name) for name in ("controls.js", "frame.js")]
+        frame = [Path(__file__).with_name(name) for name in ("state.js", "controls.js", "frame.js")]
         self._esm = assets.script(*frame, path.with_suffix(".js"))
         self._css = assets.style(path.with_suffix(".css"))
 

@@ -117,22 +117,6 @@ function whoRuns(model) {
   return pageRuntime() ? "page" : "nobody";
 }
 
-/** Call `action` once, when the reader scrolls near an element or touches it. */
-function whenNear(element, action, margin = "400px") {
-  let done = false;
-  const once = () => {
-    if (!done) action();
-    done = true;
-    observer.disconnect();
-  };
-  const observer = new IntersectionObserver(
-    (entries) => entries.some((entry) => entry.isIntersecting) && once(),
-    { rootMargin: margin },
-  );
-  observer.observe(element);
-  for (const event of ["pointerdown", "focusin"]) element.addEventListener(event, once);
-}
-
 /** The line that says what Python is doing, with a Stop button. Call `setBusy` as that changes. */
 function statusLine(model) {
   const runner = whoRuns(model);

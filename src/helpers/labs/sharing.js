@@ -1,19 +1,53 @@
 // How a lab's state leaves it: in a link, in the browser's storage, and to and from its cell.
 
-/** The link to a state, and the state in the page's own address. Neither ever runs code. */
-function labLinks(name) {
-  const prefix = `#lab-${name}=`;
-  return {
-    make: (state) =>
-      location.href.split("#")[0] + prefix + encodeURIComponent(JSON.stringify(state)),
-    isGiven: () => location.hash.startsWith(prefix),
-    /** It is taken out of the address, so that Back returns to later changes and not to it. */
-    take() {
-      const text = location.hash.slice(prefix.length);
-      history.replaceState(history.state, "", location.href.split("#")[0]);
-      return JSON.parse(decodeURIComponent(text));
-    },
-  };
+const linkPrefix = (state) => `#lab-${state.data.name}=`;
+const pageAddress = () => location.href.split("#")[0];
+
+function showLink(state, notice) {
+  const shared = { controls: state.controls, code: state.code || undefined };
+  const link = pageAddress() + linkPrefix(state) + encodeURIComponent(JSON.stringify(shared));
+  const field = tag("input", { readonly: "", value: link, "aria-label": "The link" });
+  const said = tag("span", {}, "Copy this link to come back to this state. ");
+  notice.replaceChildren(said, field);
+  field.select();
+  const copied = () => (said.textContent = "Copied. The link restores this state. ");
+  navigator.clipboard?.writeText(link).then(copied, () => {});
+}
+
+/** Restore the state in the page's address, if it has one. Code in it is only offered to the cell. */
+function followLink(state, notice) {
+  if (!location.hash.startsWith(linkPrefix(state))) return false;
+  const text = location.hash.slice(linkPrefix(state).length);
+  // Back should return to the reader's later changes, and not to the link.
+  history.replaceState(history.state, "", pageAddress());
+  try {
+    const { controls, code } = JSON.parse(decodeURIComponent(text));
+    state.restore(controls);
+    if (code && typeof code === "string") {
+      labChannel(state.data.name).offer(code);
+      notice.textContent =
+        "The link also carries code. It waits in the cell below, and has not run.";
+    }
+  } catch {
+    state.restore({});
+    notice.textContent = "That link is damaged, so the lab has opened as usual.";
+  }
+  notice.closest("[data-lab]").scrollIntoView();
+  return true;
+}
+
+/** Open as a link says, or else as the reader left the lab in this tab, and remember each change. */
+function resume(model, state, notice) {
+  const stored = storedValue("sessionStorage", state.data.name);
+  const earlier = stored.read();
+  model.on("change:controls", () => stored.write(state.controls));
+  addEventListener("hashchange", () => followLink(state, notice));
+  if (followLink(state, notice) || !earlier || state.matches(earlier)) return;
+  try {
+    state.restore(earlier);
+  } catch {
+    state.restore({}); // The drawing refused it, so another edition of the book stored it.
+  }
 }
 
 /** Joins a lab to the cell that feeds it, whichever of the two is drawn first. */

@@ -127,5 +127,7 @@ const swatches = (names, colours) =>
     ),
   );
 
-/** For a widget's root: tells JupyterLab that the keys pressed in it are not its shortcuts. */
-const OWN_KEYS = { "data-lm-suppress-shortcuts": "true" };
+// Tell JupyterLab that the keys pressed in a widget, such as a slider's arrows, are not its shortcuts.
+document.addEventListener("focusin", (event) =>
+  event.target.closest?.(".xw")?.setAttribute("data-lm-suppress-shortcuts", "true"),
+);
