@@ -46,7 +46,7 @@ def main() -> None:
     with TemporaryDirectory() as downloads:
         pip("download", *PYODIDE_PLATFORM, "-r", HERE / "numpy.txt", "--dest", downloads)
         [wheel] = Path(downloads).glob("*.whl")
-        run("node", HERE / "pack.js", wheel, PROJECT / ".runtime")
+        run("node", HERE / "pack.mjs", wheel, PROJECT / ".runtime")
 
 
 if __name__ == "__main__":

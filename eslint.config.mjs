@@ -27,7 +27,7 @@ export default [
   { ignores: [".*/", "_build/"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
-  { files: ["environments/**/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["environments/**/*.mjs"], languageOptions: { globals: globals.node } },
   ...sharing(WIDGETS, ["src/**/*.js"]),
   ...sharing(LABS, ["src/helpers/labs/*.js", "src/helpers/*/lab*.js", "src/helpers/course/*.js"]),
   ...sharing(["src/helpers/course/prose.js"], ["src/helpers/course/*.js"]),

@@ -1,4 +1,4 @@
-// node pack.js NUMPY_WHEEL FOLDER
+// node pack.mjs NUMPY_WHEEL FOLDER
 // Writes the files of the browser's Python, each gzipped, and the editor as one script.
 
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
