@@ -24,6 +24,8 @@ _LIBRARIES = {
     "numba": "numba",
     "keras": "keras",
     "gymnasium": "gymnasium",
+    "stable_baselines3": "stable-baselines3",
+    "minigrid": "minigrid",
     "sklearn": "scikit-learn",
     "transformers": "transformers",
 }

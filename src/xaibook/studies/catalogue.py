@@ -13,6 +13,7 @@ _MODULES = {
     "arena-trees": "trees.fidelity",
     "arena-drivers": "trees.distillation",
     "zoo-rules": "trees.zoo",
+    "visual-agents": "trees.visual_agents",
     "escape-agents": "success.agents",
     "escape-authors": "success.replication",
     "escape-estimates": "success.accuracy",
