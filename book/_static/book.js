@@ -18,21 +18,38 @@ function cueScrolling() {
   }
 }
 
+/** LaTeX as plain text, near enough for an excerpt: `\(\gamma^2\)` reads "gamma^2". */
+const withoutMarkup = (latex) =>
+  latex.replace(/\\(?:[()[\],;!]|text\w*|math\w*|left|right|begin{\w+}|end{\w+})|[{}\\]/g, "");
+
 // List a page once, at its best match, and quote its prose rather than its folded code.
 function tidySearch() {
   const { _performSearch: find, htmlToText: read } = Search;
+  const isTerm = (anchor) => Boolean(anchor?.startsWith("#term-"));
+
   Search._performSearch = (...query) => {
-    const results = find(...query); // The best is last. Only a name in the API has a kind.
-    const key = ([page, title, , kind]) => (kind ? title : page);
-    return results.filter(
-      (one, i) => !results.slice(i + 1).some((other) => key(other) === key(one)),
-    );
+    const results = find(...query); // The best is last.
+    const best = new Map();
+    for (const result of results) {
+      const [page, title, anchor, kind] = result; // Only a name in the API has a kind.
+      const key = kind ? title : page;
+      const heldAnchor = best.get(key)?.[2];
+      // In the glossary, a term's own entry beats the page as a whole.
+      if (isTerm(anchor) || !isTerm(heldAnchor)) best.set(key, result);
+    }
+    const kept = new Set(best.values());
+    return results.filter((result) => kept.has(result));
   };
+
   Search.htmlToText = (html, anchor) => {
     const page = new DOMParser().parseFromString(html, "text/html");
-    page
-      .querySelectorAll("details.hide, svg, .onlyprint, .bd-header-article")
-      .forEach((part) => part.remove());
+    const unwanted = "details.hide, svg, noscript, .onlyprint, .bd-header-article, .headerlink";
+    page.querySelectorAll(unwanted).forEach((part) => part.remove());
+    for (const maths of page.querySelectorAll(".math")) {
+      maths.textContent = withoutMarkup(maths.textContent);
+    }
+    const term = isTerm(anchor) && page.getElementById(anchor.slice(1));
+    if (term) return `${term.textContent}: ${term.nextElementSibling.textContent}`;
     return read(page.documentElement.outerHTML, anchor);
   };
 }

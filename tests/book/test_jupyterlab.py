@@ -57,7 +57,7 @@ def test_the_kernel_runs_a_lab_its_cell_and_an_exercise(page, lab_url, runtime, 
     page.set_viewport_size({"width": 1280, "height": 3200})
     page.goto(lab_url)
     expect(page.locator(".jp-StatusBar-TextItem", has_text="Idle")).to_be_visible(timeout=90_000)
-    page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => {})")
     expect(page.locator(".xw")).to_have_count(3, timeout=180_000)
     root, cell, exercise = page.locator(".xw").all()
 

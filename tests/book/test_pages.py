@@ -139,6 +139,9 @@ def test_search_names_chapters_lists_a_page_once_and_skips_folded_code(page, vis
     visit("search.html")
     found = search("fidelity")
     assert [name for name, _ in found].count("book/glossary") == 1
+    visit("search.html?q=action+value")
+    entry = page.locator("#search-results li", has=page.locator("a[href*='#term-Action-value']"))
+    expect(entry).to_contain_text("Q(s, a): the return to expect")
     titles = [title for name, title in found if name.startswith("notebooks/1-")]
     assert titles
     assert all(title.startswith("Chapter 1: ") for title in titles)

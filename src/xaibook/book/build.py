@@ -12,7 +12,7 @@ from typing import Any
 from xaibook.book import fingerprint, notebook, stamps
 from xaibook.book.contents import notebooks, pages, read_contents
 from xaibook.book.kernels import MOST_WORKERS, worth_forking
-from xaibook.book.render import render
+from xaibook.book.render import PROSE_FOLDERS, render
 from xaibook.book.runtime import installed_files
 from xaibook.book.site import require_site
 from xaibook.core.datasets import data_folder
@@ -108,8 +108,9 @@ def build(
     report(f"Notebooks: {len(stale)} to run, {unchanged} unchanged ({profile} profile)")
     _run_all(stale, report)
 
-    prose = [project / "_config.yml", *fingerprint.files_under(project / "book")]
-    prose += installed_files()
+    prose = [project / "_config.yml", *installed_files()]
+    for folder in PROSE_FOLDERS:
+        prose += fingerprint.files_under(project / folder)
     of_notebooks = [job.fingerprint for job in jobs]
     of_book = fingerprint.digest(of_notebooks, contents, fingerprint.contents(prose))
     if stamps.is_current(html, of_book) and (html / "index.html").exists():

@@ -13,6 +13,8 @@ from xaibook.book.contents import Contents, notebooks, read_contents
 from xaibook.book.site import publish
 from xaibook.core.errors import RunError
 
+PROSE_FOLDERS = ("book", "docs")
+
 
 def _stage(project: Path, contents: Contents, executed: Path, stage: Path) -> None:
     config = yaml.safe_load((project / "_config.yml").read_bytes())
@@ -21,7 +23,8 @@ def _stage(project: Path, contents: Contents, executed: Path, stage: Path) -> No
         config["sphinx"]["config"].setdefault("suppress_warnings", []).append("myst.xref_missing")
     (stage / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
     (stage / "_toc.yml").write_text(yaml.safe_dump(contents), encoding="utf-8")
-    shutil.copytree(project / "book", stage / "book")
+    for folder in PROSE_FOLDERS:
+        shutil.copytree(project / folder, stage / folder)
     for notebook in notebooks(contents):
         (stage / notebook).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(executed / notebook, stage / notebook)

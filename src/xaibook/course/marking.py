@@ -121,7 +121,8 @@ def find_notebooks(folder: Path) -> list[Path]:
 def mark_folder(folder: Path, seconds: float) -> Marks:
     """Mark each attempt in each notebook, in a process of its own that ends after ``seconds``."""
     notebooks = {path.relative_to(folder).as_posix(): path for path in find_notebooks(folder)}
-    answers, unreadable = [], {}
+    answers = []
+    unreadable = {}
     for notebook, path in notebooks.items():
         try:
             cells = code_cells(path)

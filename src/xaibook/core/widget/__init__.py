@@ -50,8 +50,8 @@ class Widget(anywidget.AnyWidget):
 
     def html(self) -> str:
         """The widget as it now stands, as a self-contained piece of a page."""
-        own = self.traits(sync=True).keys() - anywidget.AnyWidget.class_traits().keys()
-        state = {name: getattr(self, name) for name in sorted(own) if not name.startswith("_")}
+        added = self.traits(sync=True).keys() - anywidget.AnyWidget.class_traits().keys()
+        state = {name: getattr(self, name) for name in sorted(added) if not name.startswith("_")}
         return Template(_source("embed.html")).substitute(
             id=f"xw-{uuid.uuid4().hex}",
             style=self._css,

@@ -128,6 +128,7 @@ const swatches = (names, colours) =>
   );
 
 // Tell JupyterLab that the keys pressed in a widget, such as a slider's arrows, are not its shortcuts.
-document.addEventListener("focusin", (event) =>
-  event.target.closest?.(".xw")?.setAttribute("data-lm-suppress-shortcuts", "true"),
-);
+// It matches its shortcuts against the focused element first, so the mark must be on that very one.
+document.addEventListener("focusin", ({ target }) => {
+  if (target.closest?.(".xw")) target.setAttribute("data-lm-suppress-shortcuts", "true");
+});
