@@ -63,7 +63,7 @@ function triangle([x, y], action) {
 }
 
 function render({ model, el }) {
-  const { layout, moves, runs, best } = model.get("data");
+  const { layout, moves, runs, best, discount, rate } = model.get("data");
   const kinds = [...layout.join("")];
   const columns = layout[0].length;
   const count = Object.values(runs)[0].length;
@@ -135,16 +135,29 @@ function render({ model, el }) {
     const onIce = following === state ? "bumps into the edge" : "stays on the ice";
     const outcome = { H: "falls into a hole", G: "reaches the goal" }[kinds[following]] ?? onIce;
     story.textContent = `Episode ${episode + 1}. The agent goes ${moves[action]}, and ${outcome}.`;
-    const ahead = kinds[following] in ENDS ? "and nothing after" : "+ γ × the next cell's top Q";
-    sums.replaceChildren(
-      readout("Old Q", figures(old)),
-      readout("Target", figures(target), `reward ${reward} ${ahead}`),
-      readout("TD error", figures(target - old), "target − old Q"),
-      readout("New Q", figures(value), "old Q + α × TD error"),
-    );
+    const showsExact = model.get("exact");
+    if (showsExact) {
+      const exact = best[state][action];
+      sums.replaceChildren(
+        readout("Learnt Q", figures(value), "after this step"),
+        readout("Exact Q*", figures(exact), "as on the lake above"),
+        readout("Still to learn", figures(exact - value), "exact Q* − learnt Q"),
+      );
+    } else {
+      const hasEnded = kinds[following] in ENDS;
+      const ahead = hasEnded ? "and nothing after" : `+ ${discount} × the next cell's top Q`;
+      sums.replaceChildren(
+        readout("Old Q", figures(old)),
+        readout("Target", figures(target), `reward ${reward} ${ahead}`),
+        readout("TD error", figures(target - old), "target − old Q"),
+        readout("New Q", figures(value), `old Q + α × TD error, with α = ${rate}`),
+      );
+    }
     const goals = steps.slice(0, model.get("step") + 1).filter(([, , , , to]) => kinds[to] === "G");
     const choices = 4 * kinds.filter((kind) => !(kind in ENDS)).length;
-    tally.textContent = `Goals so far: ${goals.length}. Moves valued above 0: ${q.flat().filter(Boolean).length} of ${choices}.`;
+    const valued = (table) => table.flat().filter(Boolean).length;
+    tally.textContent = `Goals so far: ${goals.length}. Moves valued above 0: ${valued(q)} of ${choices}.`;
+    if (showsExact) tally.textContent += ` In the exact table: ${valued(best)}.`;
     skip.disabled = nextChange() < 0;
   });
 }

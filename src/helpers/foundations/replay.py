@@ -32,6 +32,8 @@ class Replay(Widget):
         runs: By name, a row for each step of a run that began with a table of zeros: the episode,
             state, action, reward, next state, target, and the action's new value.
         exact: Q*, as (state, action).
+        discount: The runs' γ, to show in each update.
+        rate: Their α.
     """
 
     _esm = module(Path(__file__).with_suffix(".js"))
@@ -46,6 +48,8 @@ class Replay(Widget):
         layout: Sequence[str],
         runs: Mapping[str, Sequence[Sequence[float]]],
         exact: np.ndarray,
+        discount: float,
+        rate: float,
     ) -> None:
         steps = {name: _from_first_lesson(log) for name, log in runs.items()}
         count = min(MAX_STEPS, *map(len, steps.values()))
@@ -55,5 +59,7 @@ class Replay(Widget):
             "moves": MOVES,
             "runs": {name: rows[:count].tolist() for name, rows in steps.items()},
             "best": exact.round(6).tolist(),
+            "discount": discount,
+            "rate": rate,
         }
         super().__init__(data=data, run=first, step=_first_change(steps[first]))

@@ -31,7 +31,7 @@ def phone(page):
 
 
 def test_the_replay_works_through_each_update(phone, show):
-    show(Replay(["HSFG"], {"one": LOG, MARKUP: OTHER}, EXACT))
+    show(Replay(["HSFG"], {"one": LOG, MARKUP: OTHER}, EXACT, discount=0.9, rate=0.5))
     story, sums = phone.locator(".xw-story"), phone.locator(".xw-sums b")
     values, skip = phone.locator(".xw-lake polygon + text"), phone.locator("[name=skip]")
     expect(story).to_have_text("Episode 2. The agent goes right, and reaches the goal.")
@@ -39,6 +39,8 @@ def test_the_replay_works_through_each_update(phone, show):
 
     skip.press("Enter")
     expect(sums).to_have_text(["0.000", "0.450", "0.450", "0.225"])
+    expect(phone.locator(".xw-sums")).to_contain_text("reward 0 + 0.9 ×")
+    expect(phone.locator(".xw-sums")).to_contain_text("α = 0.5")
     skip.press("Enter")
     expect(sums).to_have_text(["0.500", "1.000", "0.500", "0.750"])
     expect(values).to_have_text(["0", "0", "0.23", "0", "0", "0", "0.75", "0"])
@@ -53,6 +55,9 @@ def test_the_replay_works_through_each_update(phone, show):
     expect(story).to_contain_text("goes left, and falls into a hole")
     phone.check("[name=exact]")
     expect(values).to_have_text(["0", "0.81", "0.90", "0.81", "0.81", "0.90", "1.00", "0.90"])
+    expect(tally).to_contain_text("1 of 8. In the exact table: 7.")
+    phone.fill("[name=step]", "1")
+    expect(sums).to_have_text(["0.500", "1.000", "0.500"])
 
 
 def test_the_game_hides_its_answer_until_a_guess_and_counts_it_once(phone, show):
