@@ -5,7 +5,10 @@ import numpy as np
 from xaibook.course.exercise import Exercise, Mistake
 
 
-def counted_chances(memory: list[tuple[list[int], bool]], moves: int) -> np.ndarray:
+def counted_chances(
+    memory: list[tuple[list[int], bool]],
+    moves: int,
+) -> np.ndarray:
     """For each move, the share of its tries that were in a winning episode."""
     tries = np.zeros(moves)
     successes = np.zeros(moves)
@@ -125,7 +128,7 @@ CORRIDOR_CHANCES = Exercise(
 
 
 def rightly_ordered(said: np.ndarray, true: np.ndarray) -> float:
-    """Of the pairs whose true chances differ, the share that `said` orders rightly."""
+    """The share of pairs that `said` puts in the true order."""
     marks = []
     for first in range(len(true)):
         for second in range(first):
@@ -240,7 +243,11 @@ FIRST_VISITS = Exercise(
 )
 
 
-def escape_chance(move_chance: float, task: int, start_chances: list[float]) -> float:
+def escape_chance(
+    move_chance: float,
+    task: int,
+    start_chances: list[float],
+) -> float:
     """The chance of finishing every task, after a move in task number `task`."""
     chance = move_chance
     for later in start_chances[task + 1 :]:
