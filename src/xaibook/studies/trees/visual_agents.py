@@ -44,11 +44,15 @@ class _LakePictures(gymnasium.ObservationWrapper[Any, Any, Any]):
 
 
 def frozen_lake() -> Any:
-    """FrozenLake from above, in 48 × 48 pixels. One move in five slips sideways."""
+    """FrozenLake from above, in 48 × 48 pixels, from any safe cell. One move in five slips."""
     for driver in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):
         os.environ.setdefault(driver, "dummy")
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
-    return _LakePictures(gymnasium.make("FrozenLake-v1", success_rate=0.8, render_mode="rgb_array"))
+    lake: Any = gymnasium.make("FrozenLake-v1", success_rate=0.8, render_mode="rgb_array")
+    # From its one corner, a learner hardly ever finds the goal.
+    is_safe = np.isin(lake.unwrapped.desc.ravel(), [b"S", b"F"])
+    lake.unwrapped.initial_state_distrib = is_safe / is_safe.sum()
+    return _LakePictures(lake)
 
 
 TASKS = {"minigrid": minigrid, "frozen-lake": frozen_lake}
@@ -79,6 +83,9 @@ STUDY = Study(
     name="visual-agents",
     description="Train Stable-Baselines3's CnnPolicy on pictures of MiniGrid and of FrozenLake",
     compute=compute,
-    units={task: {"task": task} for task in TASKS},
-    settings={"steps": 30_000, "seed": 0},
+    units={
+        "minigrid": {"task": "minigrid", "steps": 30_000},
+        "frozen-lake": {"task": "frozen-lake", "steps": 80_000},
+    },
+    settings={"seed": 0},
 )
