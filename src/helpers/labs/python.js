@@ -40,7 +40,7 @@ class PagePython extends EventTarget {
       await loadScript(`${folder}${name}.js?v=${version}`);
       const response = await fetch(`data:;base64,${globalThis.xaibookFiles[name]}`);
       delete globalThis.xaibookFiles[name];
-      this.#files[name] = await response.blob();
+      this.#files[name] = await response.arrayBuffer(); // WebKit's worker cannot read a Blob.
       this.#report("loading", this.progress + (0.7 * size) / total); // The rest is Python's start.
     };
     // Wait for them all, so that none is still arriving when a second try begins.

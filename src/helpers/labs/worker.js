@@ -2,7 +2,7 @@
 
 async function start(files) {
   const unzipped = (name, type) =>
-    new Response(files[name].stream().pipeThrough(new DecompressionStream("gzip")), {
+    new Response(new Response(files[name]).body.pipeThrough(new DecompressionStream("gzip")), {
       headers: { "Content-Type": type ?? "application/octet-stream" },
     });
   const importModule = async (name) =>
