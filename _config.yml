@@ -59,6 +59,7 @@ sphinx:
     mathjax_path: vendor/tex-svg-full.js
     nb_ipywidgets_js: {}
     nb_mime_priority_overrides: [[html, application/vnd.jupyter.widget-view+json, null]]
+    suppress_warnings: [mystnb.unknown_mime_type]  # What a page records is not for showing.
     nb_output_stderr: error
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code

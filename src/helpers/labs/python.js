@@ -135,7 +135,7 @@ function statusLine(model) {
     element.dataset.status = status ?? runner;
     if (runner === "nobody") {
       text.textContent =
-        "This copy has no Python. To make it live, build it with `make book`, or open the notebook with `make lab`.";
+        "This copy has no Python. To make it live, build the book with “make book”, or open this notebook with “make lab”.";
     } else if (runner === "kernel") {
       text.textContent = slow ? "Running. The notebook's ■ button stops it." : "";
     } else if (status === "loading") {
