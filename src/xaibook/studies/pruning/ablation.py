@@ -229,10 +229,10 @@ _MODELS: dict[str, dict[str, Any]] = {
         **{"steps": 40, "batch_size": 16},
         "arms": [*_REPAIRS, *_DEEP, "+ coarsest step", "+ whole classes", *_DISTILLED],
     },
-    "dinov2": {
-        **{"keep_macs": 0.8, "images": 120, "tested": 100, "side": 70},
+    "deit": {
+        **{"keep_macs": 0.8, "images": 192, "tested": 200, "side": 96},
         **{"steps": 0, "batch_size": 0},
-        "arms": [*_REPAIRS, "- variance"],
+        "arms": [*_REPAIRS, *_DEEP, "+ whole classes"],
     },
     "vit": {
         **{"keep_macs": 0.8, "images": 60, "tested": 50, "side": 80},
@@ -251,5 +251,14 @@ STUDY = Study(
         for seed in range(2 if "vit" in models else 3)
         for model, plan in _MODELS.items()
         if model in models
+    }
+    | {  # ResNet-18 is slow, so its later seeds have only the arms that were still in doubt.
+        f"resnet18-seed-{seed}": {
+            "model": "resnet18",
+            **_MODELS["resnet18"],
+            "arms": ["+ depth discount", "- shrinkage", "+ whole classes"],
+            "seed": seed,
+        }
+        for seed in (1, 2)
     },
 )

@@ -16,7 +16,7 @@ from xaibook.subjects.signs import stored
 from xaibook.subjects.signs.network import prepare
 from xaibook.subjects.signs.splits import load_data
 
-_PUBLISHED = {"resnet18": RESNET, "vit": VIT, "dinov2": "facebook/dinov2-small"}
+_PUBLISHED = {"resnet18": RESNET, "vit": VIT, "deit": "timm/deit_tiny_patch16_224.fb_in1k"}
 _DIGIT_EPOCHS = 12
 
 
@@ -57,11 +57,14 @@ def _published(name: str, images: int, tested: int, side: int, seed: int) -> Sub
     drawn = np.random.default_rng(seed).permutation(len(unlabelled))[:images]
     labels = table_labels(folder / "labels.csv", image_files(folder / "labelled"), [])
     test = sorted(labels)[:: len(labels) // tested]
+    model: Any = _AnySize(source.model).eval() if name == "vit" else source.model
+    if name == "deit":
+        model.set_input_size(img_size=(side, side))
     return Subject(
-        source.model if name == "resnet18" else _AnySize(source.model).eval(),
+        model,
         small([unlabelled[position] for position in drawn]),
         small(test),
-        None if name == "dinov2" else torch.tensor([labels[file] for file in test]),
+        torch.tensor([labels[file] for file in test]),
     )
 
 
