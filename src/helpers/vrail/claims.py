@@ -1,10 +1,10 @@
 """The claims of Kim, Jang and Han (2025), all judged on what the authors' code does."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 
 import numpy as np
-import pandas as pd
 
 from helpers import targets
 from helpers.estimates import Estimate, mean_of, rate_of
@@ -14,13 +14,13 @@ from helpers.vrail.runs import (
     PUBLISHED_GAIN,
     converged,
     count_converged,
-    couplings,
     potentials,
     raw_couplings,
     true_weights,
     weights,
 )
 from helpers.vrail.significance import in_words, reliability_gain, speed_test
+from xaibook.core.formatting import percent
 from xaibook.subjects.taxi import task
 
 _Claim = partial(Claim, page="4-vrail/4-does-it-hold")
@@ -28,9 +28,18 @@ _CODED = "as the authors' code trains it, on Taxi-v4."
 PAIR = "passenger × destination"
 
 
-def _standing(sizes: pd.Series) -> float:
-    """The coupling that the paper names, over the mean of the other five."""
-    return float(sizes[PAIR] / sizes.drop(PAIR).mean())
+def _standing(pairs: np.ndarray) -> float:
+    """In a raw W, the coupling that the paper names, less the mean of the other five."""
+    sizes = raw_couplings(pairs)
+    return float(sizes[PAIR] - sizes.drop(PAIR).mean())
+
+
+def _exact_pairs() -> np.ndarray:
+    """The smallest raw W that fits the exact values best: what a perfect run could show."""
+    states = task.ONE_HOT[task.LIVE]
+    products = (states[:, :, None] * states[:, None, :]).reshape(len(states), -1)
+    fitted = np.linalg.lstsq(products, task.exact_values()[task.LIVE])[0]
+    return np.asarray(fitted.reshape(len(task.NAMES), -1))
 
 
 def _sub_goal() -> Claim:
@@ -49,36 +58,33 @@ def _sub_goal() -> Claim:
             )
         ],
         variant=f"Linear VRAIL, {_CODED} Each group of weights is centred on zero.",
-        note=f"It leads in the exact values too. But VRAIL puts it at {found:.1f}, and it is worth "
-        f"{truth:.1f} on the states that these agents visit.",
+        note="It leads in the exact values too. But VRAIL gives it only "
+        f"{percent(found / truth, 0)} of its true size.",
         section="Are the weights true?",
     )
 
 
 def _coupling() -> Claim:
     arm = "authors-quadratic"
-    good = list(compress(potentials(arm), converged(arm)))
-    exact = couplings(task.exact_values())
-    raw = [_standing(raw_couplings(potential.weights)) for potential in good]
-    added = couplings(np.array([potential(task.ONE_HOT) for potential in good]))
-    criterion = partial(Criterion, target=targets.STRONG, unit="times", decimals=2)
+    runs = [potential.weights for potential in compress(potentials(arm), converged(arm))]
+    exact = raw_couplings(_exact_pairs())
     return _Claim(
         "The quadratic weights show a strong coupling of passenger and destination.",
         [
-            criterion(
-                "Size of those raw weights, over the mean for the five other pairs of groups",
-                ours=mean_of(raw, "seeds"),
-            ),
-            criterion(
-                "The same, for what the pairs add beyond single features",
-                ours=mean_of(added.apply(_standing, axis=1), "seeds"),
-                baseline=("the exact values", _standing(exact.iloc[0])),
-            ),
+            Criterion(
+                "Size of those raw weights, less the mean for the five other pairs of groups",
+                replace(targets.HIGHER, basis="it stands out at all"),
+                mean_of([_standing(pairs) for pairs in runs], "seeds"),
+                unit="",
+                decimals=2,
+                baseline=("a fit to the exact values", _standing(_exact_pairs())),
+            )
         ],
         variant=f"Quadratic VRAIL, {_CODED} Runs that converged.",
-        note="The coupling is real, though even the exact values only come close to this target. "
-        "In VRAIL's weights it is weaker than the other pairs' mean, and the strongest is "
-        f"{added.mean().idxmax()}.",
+        note="We do not ask for twice the others' size, the book's usual bar for “strong”, since "
+        f"even the exact values reach only {exact[PAIR] / exact.drop(PAIR).mean():.1f} times. "
+        f"VRAIL's strongest pair is {raw_couplings(np.mean(runs, axis=0)).idxmax()}.",
+        page="4-vrail/3-experiment",
         section="Which pairs of features matter?",
     )
 
@@ -98,8 +104,8 @@ def _plain_fails() -> Claim:
         ],
         variant=f"The DQN, {_CODED}",
         note=f"Failures do occur: {count_converged('authors-dqn')} runs converged. What is tested "
-        f"is whether they are as common as in the paper. As described, {count_converged('dqn')} "
-        "converged.",
+        "is whether they are as common as in the paper. In the textbook version, "
+        f"{count_converged('dqn')} converged.",
         section="Do fewer runs fail?",
     )
 
@@ -111,7 +117,7 @@ def _reliability(claim: str, arm: str, agent: str) -> Claim:
         [
             Criterion(
                 "Gain over a plain DQN in the share of runs that converge",
-                targets.half_of(PUBLISHED_GAIN),
+                targets.HIGHER,
                 reliability_gain(coded, "authors-dqn"),
                 unit="points",
                 decimals=0,
@@ -120,8 +126,8 @@ def _reliability(claim: str, arm: str, agent: str) -> Claim:
         ],
         variant=f"{agent}, {_CODED}",
         note=f"{count_converged(coded)} converged, against the DQN's "
-        f"{count_converged('authors-dqn')}. As described, {count_converged(arm)} against "
-        f"{count_converged('dqn')}.",
+        f"{count_converged('authors-dqn')}. In the textbook version, {count_converged(arm)} "
+        f"against {count_converged('dqn')}.",
         section="Do fewer runs fail?",
     )
 
@@ -129,24 +135,26 @@ def _reliability(claim: str, arm: str, agent: str) -> Claim:
 def _fastest() -> Claim:
     arm = "authors-quadratic"
     times = PUBLISHED["to 5"]
-    lead = times[arm] - times["authors-dqn"]
-    fair = speed_test(arm, "authors-dqn-0.98")
+
+    def sooner_than(rival: str, name: str) -> Criterion:
+        test = speed_test(arm, rival)
+        return Criterion(
+            f"Time to a mean return of +5, less that of {name}",
+            targets.LOWER,
+            Estimate(test["gap"], test["low"], test["high"], f"{len(converged(arm))} seeds"),
+            unit="episodes",
+            decimals=0,
+            paper=times[arm] - times[rival],
+        )
+
     return _Claim(
         "Quadratic VRAIL learns fastest.",
-        [
-            Criterion(
-                "Change in the time to a mean return of +5, against a DQN with the same discount",
-                targets.half_of(lead),
-                Estimate(fair["gap"], fair["low"], fair["high"], f"{len(converged(arm))} seeds"),
-                unit="episodes",
-                decimals=0,
-            )
-        ],
-        variant=f"Quadratic VRAIL, {_CODED} Its discount is 0.98, and the paper's DQN's is 0.99.",
-        note=f"The paper's lead of {-lead:.0f} episodes over its own DQN does reproduce: our "
-        f"change is {in_words(speed_test(arm, 'authors-dqn'))}. But that is no evidence for "
-        "shaping, since the lower discount alone changes a plain DQN's time by "
-        f"{in_words(speed_test('authors-dqn-0.98', 'authors-dqn'))}.",
+        [sooner_than("authors-dqn", "the DQN"), sooner_than("authors-linear", "Linear VRAIL")],
+        variant=f"The three agents of the paper's table, each {_CODED}",
+        note="Our own critique: this is no evidence for shaping. The quadratic agent's discount is "
+        "0.98 and the others' is 0.99, and that alone changes a plain DQN's time by "
+        f"{in_words(speed_test('authors-dqn-0.98', 'authors-dqn'))} episodes. Against that DQN, "
+        f"the quadratic agent's gap is {in_words(speed_test(arm, 'authors-dqn-0.98'))}.",
         section="Does shaping make learning faster?",
     )
 

@@ -196,9 +196,9 @@ def handover() -> Diagram:
     """What a change of potential does to the network's values."""
     return _stacks(
         "Before, the potential is 2 and the network holds 8, which makes 10. When the potential "
-        "jumps to 5, the sum is 13, which is 3 too high. A handover takes 3 from the network's "
+        "jumps to 5, the sum is 13, which is 3 too high. The correction takes 3 from the network's "
         "value, and the sum is 10 again.",
-        {"Before": (2, 8), "Φ jumps\nto 5": (5, 8), "After the\nhandover": (5, 5)},
+        {"Before": (2, 8), "Φ jumps\nto 5": (5, 8), "Corrected": (5, 5)},
         unit=21,
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.estimates import Estimate
-from helpers.style import BLUE, GREEN, GREY, INK, ORANGE
+from helpers.style import BLUE, GREY, INK, ORANGE
 from helpers.vrail.runs import (
     converged,
     identified,
@@ -108,17 +108,18 @@ def draw_strips(
     axes.grid(False, axis="y")
 
 
-def draw_gains(axes: Any, gains: Mapping[str, Estimate], needed: float) -> None:
-    """Gains in a share, each with its interval, against the gain that a claim needs."""
+def draw_gains(axes: Any, gains: Mapping[str, Estimate]) -> str:
+    """Gains in a share, each with its interval. Returns the alt text."""
     for row, gain in enumerate(gains.values()):
         axes.plot([100 * gain.low, 100 * gain.high], [row, row], color=BLUE)
         axes.plot(100 * gain.value, row, "o", color=BLUE)
     axes.axvline(0, color=INK, linewidth=1)
-    axes.axvspan(100 * needed, 30, color=GREEN, alpha=0.18, linewidth=0)
-    axes.text(100 * needed + 1, -0.55, "would hold", verticalalignment="center")
     axes.set_yticks(range(len(gains)), list(gains))
-    axes.set(ylim=(len(gains) - 0.5, -0.9), xlim=(-20, 30), xlabel="Gain, in percentage points")
+    axes.set(ylim=(len(gains) - 0.5, -0.5), xlim=(-20, 30), xlabel="Gain, in percentage points")
     axes.grid(False, axis="y")
+    return " ".join(
+        f"{' '.join(name.split())}: {100 * gain.value:+.0f} points." for name, gain in gains.items()
+    )
 
 
 def potential_map(arms: Mapping[str, str]) -> PotentialMap:

@@ -37,28 +37,6 @@ _BLOCKS = {
     for first, second in combinations(_SPANS, 2)
 }
 
-LABELS = {
-    "dqn": "DQN",
-    "walls": "DQN with walls",
-    "linear": "Linear",
-    "quadratic": "Quadratic",
-    "transfer": "Transfer",
-    "authors-dqn": "DQN, as coded",
-    "authors-walls": "Walls, as coded",
-    "authors-linear": "Linear, as coded",
-    "authors-quadratic": "Quadratic, as coded",
-    "authors-transfer": "Transfer, as coded",
-    "authors-dqn-0.98": "DQN, as coded, discount 0.98",
-    "ceiling": "Exact V* as Φ",
-    "unshaped": "Linear, unshaped fit",
-    "improved": "Linear, improved",
-    "quadratic-handover": "Quadratic, handover",
-    "q-learning": "Q-learning",
-    "q-learning-linear": "Q-learning, linear",
-    "sarsa": "SARSA",
-    "sarsa-linear": "SARSA, linear",
-}
-
 
 @cache
 def read_runs() -> pd.DataFrame:
@@ -128,31 +106,6 @@ def weight_errors(arm: str) -> pd.Series:
 def interactions(values: np.ndarray) -> np.ndarray:
     """The identifiable weights of pairs, as (feature, feature), in some value of each state."""
     return pair_effects(task.ONE_HOT[task.LIVE], values[task.LIVE])
-
-
-def mean_potential(arm: str) -> np.ndarray:
-    """Φ of each state, averaged over the seeds that converged."""
-    by_seed = np.array([potential(task.ONE_HOT) for potential in potentials(arm)])
-    return np.asarray(by_seed[converged(arm)].mean(0))
-
-
-def couplings(values: np.ndarray) -> pd.DataFrame:
-    """For each two groups of features, the spread over states of what their pairs add.
-
-    ``values`` is one value of each state, or several rows of them. Each gets a row.
-    """
-    states = task.ONE_HOT[task.LIVE]
-    live = np.atleast_2d(values)[:, task.LIVE].T
-    residuals = live - states @ np.linalg.lstsq(states, live)[0]
-    blocks = {
-        name: (states[:, one, None] * states[:, None, other]).reshape(len(states), -1)
-        for name, (one, other) in _BLOCKS.items()
-    }
-    terms = np.hstack(list(blocks.values()))
-    effects = np.linalg.lstsq(terms - terms.mean(0), residuals, 1e-6)[0]
-    ends = np.cumsum([block.shape[1] for block in blocks.values()])
-    parts = zip(blocks.items(), np.split(effects, ends[:-1]), strict=True)
-    return pd.DataFrame({name: (block @ part).std(0) for (name, block), part in parts})
 
 
 def raw_couplings(pairs: np.ndarray) -> pd.Series:

@@ -92,7 +92,7 @@ def reading(test: pd.Series) -> str:
     return "Sooner" if test["gap"] < 0 else "Later"
 
 
-def in_words(test: pd.Series, form: str = "+z.0f") -> str:
+def in_words(test: pd.Series) -> str:
     """One comparison as ``gap (low to high)``."""
-    gap, low, high = (format(test[part], form) for part in ("gap", "low", "high"))
+    gap, low, high = (format(test[part], "+z.0f") for part in ("gap", "low", "high"))
     return f"{gap} ({low} to {high})".replace("-", "−")

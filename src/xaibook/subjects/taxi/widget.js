@@ -80,7 +80,7 @@ function render({ model, el }) {
   const key =
     "Each square shows Φ with the taxi there. Click one, or use the arrow keys. ●\u00a0passenger, ⚑\u00a0destination.";
   const terms =
-    "The parts add up to the total. The constant is no feature: it is the same in every state. " +
+    "Each part is rounded, so their sum can miss the total a little. The constant is the same in every state. " +
     "Interactions are what features add in combination, beyond their own weights. A linear Φ has none.";
   el.append(
     tag(
