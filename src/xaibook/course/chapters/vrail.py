@@ -12,7 +12,7 @@ def bellman_sweep(
     ends: np.ndarray,
     discount: float,
 ) -> np.ndarray:
-    """The new Q. Every array, and the result, has the shape (states, actions)."""
+    """The new Q. Every array has the shape (states, actions)."""
     values = q.max(axis=1)
     later = np.where(ends, 0, values[following])
     return reward + discount * later
@@ -133,7 +133,7 @@ def dqn_td_errors(
     ended: np.ndarray,
     discount: float,
 ) -> np.ndarray:
-    """One TD error for each step. `q` and `next_q` are (steps, actions)."""
+    """Each step's TD error. `q` and `next_q` are (steps, actions)."""
     guesses = q[np.arange(len(actions)), actions]
     later = np.where(ended, 0, next_q.max(axis=1))
     return rewards + discount * later - guesses
@@ -250,7 +250,7 @@ CENTRE_GROUPS = Exercise(
 
 
 def sign_flip_p_value(gaps: np.ndarray) -> float:
-    """The share of all the ways to flip signs whose sum is at least as far from 0."""
+    """The share of the ways whose sum is at least as far from 0."""
     sums = np.zeros(1)
     for gap in gaps:
         sums = np.concatenate([sums + gap, sums - gap])
