@@ -13,15 +13,15 @@ parts:
   - caption: "Chapter 1: Decision trees for a visual agent"
     chapters:
       - file: notebooks/1-policy-trees/1-question
-      - file: notebooks/1-policy-trees/2-ppo
-      - file: notebooks/1-policy-trees/3-ml-agents
-      - file: notebooks/1-policy-trees/4-onnx-to-keras
       - file: notebooks/1-policy-trees/5-method
       - file: notebooks/1-policy-trees/6-experiment
       - file: notebooks/1-policy-trees/7-does-it-hold
       - file: notebooks/1-policy-trees/8-doing-better
       - file: notebooks/1-policy-trees/9-your-agent
       - file: notebooks/1-policy-trees/10-any-agent
+      - file: notebooks/1-policy-trees/2-ppo
+      - file: notebooks/1-policy-trees/3-ml-agents
+      - file: notebooks/1-policy-trees/4-onnx-to-keras
       - file: notebooks/1-policy-trees/11-exercises
   - caption: "Chapter 2: Chances of success in an escape room"
     chapters:

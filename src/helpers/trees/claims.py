@@ -14,18 +14,30 @@ from xaibook.studies.trees.agents import GRID
 
 _Claim = partial(Claim, page="1-policy-trees/7-does-it-hold")
 _EXPERIMENT = "1-policy-trees/6-experiment"
-_VARIANT = "The paper's leave-one-out test and its authors' Grad-CAM, on our twelve agents."
+_VARIANT = (
+    "The paper's leave-one-out test and its authors' Grad-CAM, on three recordings of each of our "
+    "twelve agents. As in the paper, each recording has its own best map."
+)
 _LOWEST_NAIVE, _LOWEST_WEIGHTED = 0.911, 0.922  # As the paper's discussion gives them.
 
 
-def _by_setting(runs: pd.DataFrame, variant: str) -> pd.DataFrame:
-    """Mean fidelity, with a row for each α and t and a column for each agent."""
-    variant_runs = runs[runs["variant"] == variant]
-    return variant_runs.pivot_table("accuracy", ["alpha", "threshold"], "unit")[list(GRID)]
+def _best_settings(runs: pd.DataFrame, variant: str) -> pd.DataFrame:
+    """The row of each recording's best α and t. The paper has one recording of each agent."""
+    recording = [column for column in ("unit", "recording") if column in runs]
+    of_variant = runs[runs["variant"] == variant]
+    return of_variant.loc[of_variant.groupby(recording)["accuracy"].idxmax()]
 
 
-def _mild(settings: pd.DataFrame) -> list[bool]:
-    return [alpha == 1 and threshold <= 0.3 for alpha, threshold in settings.idxmax()]
+def best_scores(runs: pd.DataFrame, variant: str) -> pd.Series:
+    """Each agent's fidelity: the best on a recording, as in the paper, and then the mean."""
+    return _best_settings(runs, variant).groupby("unit")["accuracy"].mean()[list(GRID)]
+
+
+def mild_wins(runs: pd.DataFrame) -> pd.Series:
+    """The share of each agent's recordings whose best map has α = 1 and t of at most 0.3."""
+    best = _best_settings(runs, "authors")
+    is_mild = (best["alpha"] == 1) & (best["threshold"] <= 0.3)
+    return is_mild.groupby(best["unit"]).mean()[list(GRID)]
 
 
 def _learning() -> Claim:
@@ -48,18 +60,18 @@ def claims() -> list[Claim]:
     paper = published()
     tests = read_study("arena-trees", "held_out.csv").fillna({"condition": ""})
     fresh = tests.pivot_table("accuracy", "unit", ["variant", "condition"]).loc[list(GRID)]
-    naive, paper_naive = (_by_setting(runs, "naive").iloc[0] for runs in (loo, paper))
-    mapped, paper_mapped = (_by_setting(runs, "authors") for runs in (loo, paper))
+    naive, paper_naive = (best_scores(runs, "naive") for runs in (loo, paper))
+    mapped, paper_mapped = (best_scores(runs, "authors") for runs in (loo, paper))
     copying = loo.query("variant == 'previous frame'").groupby("unit")["accuracy"].mean()
-    paper_gain = (paper_mapped.max() - paper_naive).mean()
-    by_equations = 100 * (_by_setting(loo, "gradcam").max() - naive)
+    paper_gain = (paper_mapped - paper_naive).mean()
+    by_equations = 100 * (best_scores(loo, "gradcam") - naive)
     hidden = 100 * (fresh["authors", "fixed action"] - fresh["naive", ""])
     lead = 100 * (fresh["naive", ""] - fresh["majority", ""])
     pixels = np.array([agent["resolution"] for agent in GRID.values()])
     fine = pixels >= 96  # The three finest of the six cameras.
-    trend = rank_correlation(pixels, mapped.max(), "agents")
+    trend = rank_correlation(pixels, mapped, "agents")
     span = f"{trend.value:.2f} ({trend.low:.2f} to {trend.high:.2f})".replace("-", "−")
-    gap = mean_difference(mapped.max()[fine], mapped.max()[~fine], "agents")
+    gap = mean_difference(mapped[fine], mapped[~fine], "agents")
     return [
         _learning(),
         _Claim(
@@ -74,34 +86,13 @@ def claims() -> list[Claim]:
                 )
                 for how, words, lowest, ours, theirs in (
                     ("with no map", "0.911", _LOWEST_NAIVE, naive, paper_naive),
-                    (
-                        "with the best map",
-                        "0.922",
-                        _LOWEST_WEIGHTED,
-                        mapped.max(),
-                        paper_mapped.max(),
-                    ),
+                    ("with the best map", "0.922", _LOWEST_WEIGHTED, mapped, paper_mapped),
                 )
             ],
             variant=_VARIANT,
-            note="The paper gives its agents' scores as ranges, and each target is the low end: "
-            "its lowest score with no map, and with the best one. Its figure above is its mean.",
-            page=_EXPERIMENT,
-            section="Tables 1 and 2",
-        ),
-        _Claim(
-            "A high leave-one-out score shows that the approximation works.",
-            [
-                Criterion(
-                    "The score of copying the previous frame, which explains nothing",
-                    targets.stated("0.911", high=_LOWEST_NAIVE),
-                    mean_of(copying, "agents"),
-                    unit="%",
-                )
-            ],
-            variant="The paper's leave-one-out test, on our twelve agents.",
-            note="The target is the lowest score that the paper counts as a success. The trees do "
-            "work, but it takes fresh episodes to show it: there they lead the commonest action "
+            note="Each target is the paper's lowest score, and its figure above is its mean. "
+            "Our own critique: this test says little, since copying the previous frame scores "
+            f"{with_interval(copying)}. On fresh episodes the trees do lead the commonest action, "
             f"by {with_interval(lead, '.1f')} points.",
             section="A fair test: fresh episodes",
         ),
@@ -111,16 +102,15 @@ def claims() -> list[Claim]:
                 Criterion(
                     "Fidelity gained by the best of 24 maps",
                     targets.stated("about 0.01 to 0.02", 0.01, 0.02),
-                    mean_of(mapped.max() - naive, "agents"),
+                    mean_of(mapped - naive, "agents"),
                     unit="points",
                     paper=paper_gain,
                 )
             ],
             variant=_VARIANT,
-            note="It misses narrowly, and the paper says “about”. By the paper's equations it "
-            f"gains {with_interval(by_equations, '.1f')} points. "
-            "But a map is made for the action being predicted. With that action hidden, on fresh "
-            f"episodes, the authors' variant gains {with_interval(hidden, '.1f')}.",
+            note=f"With standard Grad-CAM the gain is {with_interval(by_equations, '.1f')} points. "
+            "Our own critique: a map is made for the action being predicted. With that action "
+            f"hidden, on fresh episodes, the gain is {with_interval(hidden, '.1f')}.",
             page=_EXPERIMENT,
             section="Tables 1 and 2",
         ),
@@ -128,12 +118,12 @@ def claims() -> list[Claim]:
             "The best setting is usually α = 1 with a low threshold.",
             [
                 Criterion(
-                    "Agents whose best map has α = 1 and t of at most 0.3",
+                    "Recordings whose best map has α = 1 and t of at most 0.3",
                     targets.USUALLY,
-                    rate_of(_mild(mapped), "agents"),
+                    mean_of(mild_wins(loo), "agents"),
                     unit="%",
                     decimals=0,
-                    paper=float(np.mean(_mild(paper_mapped))),
+                    paper=mild_wins(paper).mean(),
                 )
             ],
             variant=_VARIANT,
@@ -148,7 +138,7 @@ def claims() -> list[Claim]:
                     targets.NO_DIFFERENCE,
                     gap,
                     unit="points",
-                    paper=paper_mapped.max()[fine].mean() - paper_mapped.max()[~fine].mean(),
+                    paper=paper_mapped[fine].mean() - paper_mapped[~fine].mean(),
                 )
             ],
             variant=_VARIANT,
