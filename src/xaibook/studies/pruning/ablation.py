@@ -230,9 +230,9 @@ _MODELS: dict[str, dict[str, Any]] = {
         "arms": [*_REPAIRS, *_DEEP, "+ coarsest step", "+ whole classes", *_DISTILLED],
     },
     "deit": {
-        **{"keep_macs": 0.8, "images": 192, "tested": 200, "side": 96},
+        **{"keep_macs": 0.8, "images": 144, "tested": 125, "side": 144},
         **{"steps": 0, "batch_size": 0},
-        "arms": [*_REPAIRS, *_DEEP, "+ whole classes"],
+        "arms": ["+ depth discount", "- shrinkage", *_DEEP, "+ whole classes"],
     },
     "vit": {
         **{"keep_macs": 0.8, "images": 60, "tested": 50, "side": 80},
