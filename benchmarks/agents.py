@@ -14,13 +14,14 @@ import pandas as pd
 import typer
 from _shared import Tiny, skip_if_missing
 
-from xaibook.agents.race import Race, Trial
-from xaibook.agents.search import Search
-from xaibook.agents.task import open_task, returns
+from xaibook.agents import Settings
+from xaibook.agents.loading.watching import watch
+from xaibook.agents.search.dagger import Search
+from xaibook.agents.search.race import Race, Trial
 from xaibook.core.tree import Tree, count_leaves
 from xaibook.core.workers import use_one_thread
-from xaibook.studies.trees.baselines import viper
-from xaibook.studies.trees.zoo import Scorer, agent_file, environment_of
+from xaibook.studies.trees.baselines import Bench, viper
+from xaibook.studies.trees.zoo import agent_file, environment_of
 
 
 class TimedRace(Race):
@@ -42,11 +43,9 @@ def whole_command(agent: str, *options: str) -> float:
 
 def against_leaves(agent: str, sizes: Sequence[int], episodes: int) -> pd.DataFrame:
     """Our search passes through every smaller size, so its seconds include theirs."""
-    seeds = range(episodes)
-    task, played, _ = open_task(agent_file(agent), environment_of(agent), None, None, None, seeds)
-    played += task.play(task.agent, seeds[len(played) :])
-    scorer = Scorer(task, episodes // 2)
-    race = TimedRace(task, played, returns(task.at_random(seeds)).mean(), scorer.rule, seed=0)
+    bench = Bench(agent_file(agent), environment_of(agent), Settings())
+    scorer = bench.scorer(episodes // 2)
+    race = TimedRace(watch(bench.task, Settings(episodes=episodes)), bench.view, seed=0)
     race.finished = {}
     search = Search(race)
     start = time.perf_counter()
@@ -56,12 +55,12 @@ def against_leaves(agent: str, sizes: Sequence[int], episodes: int) -> pd.DataFr
         small = [trial for trial in search.trials if count_leaves(trial.tree) <= leaves]
         ours = chosen if chosen in small else max(small, key=lambda trial: trial.lower_bound)
         began = time.perf_counter()
-        theirs = viper(task, played[:20], leaves, seed=0)
+        theirs = viper(bench, leaves, seed=0)
         rows[leaves] = {
             "VIPER seconds": time.perf_counter() - began,
-            "VIPER score": scorer(task.driver(theirs))["score"],
+            "VIPER score": scorer(bench.driver(theirs))["score"],
             "our seconds": max(race.finished[trial.tree] for trial in small) - start,
-            "our score": scorer(task.driver(ours.tree))["score"],
+            "our score": scorer(bench.driver(ours.tree))["score"],
             "our leaves": count_leaves(ours.tree),
         }
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("most leaves")

@@ -3,6 +3,9 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+from xaibook.agents import Settings
+from xaibook.agents.loading.assembly import open_task
+
 
 class Dial(gymnasium.Env):
     """One step. The agent sees two numbers, and is paid if it says whether the first is positive.
@@ -33,6 +36,14 @@ class Dial(gymnasium.Env):
 @pytest.fixture
 def dial():
     return Dial
+
+
+@pytest.fixture
+def load_agent():
+    """An agent as it is put together for an environment."""
+    return lambda source, environment, **choices: (
+        open_task(source, environment, Settings(**choices)).agent
+    )
 
 
 @pytest.fixture

@@ -15,14 +15,16 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete, Text, Tuple
 from playwright.sync_api import expect
 
 from xaibook import InputError
-from xaibook.agents import explain
-from xaibook.agents.actions import Actions
-from xaibook.agents.growing import Grower
-from xaibook.agents.intake import load_agent
-from xaibook.agents.program import write_program
-from xaibook.agents.widgets import RuleExplorer
-from xaibook.agents.wording import Wording
-from xaibook.core.features import Features
+from xaibook.agents import Settings, explain
+from xaibook.agents.loading.actions import Actions
+from xaibook.agents.loading.assembly import open_task
+from xaibook.agents.loading.view import Column, open_view
+from xaibook.agents.loading.watching import watch
+from xaibook.agents.report.program import write_program
+from xaibook.agents.report.widgets import RuleExplorer
+from xaibook.agents.report.wording import Wording
+from xaibook.agents.search.growing import Grower
+from xaibook.core.features import Feature, Features
 from xaibook.core.mdp import MDP, value_iteration
 from xaibook.core.rollouts import play
 from xaibook.core.tree import Leaf, Split, Sum, decide, paths, predict, reach
@@ -107,13 +109,16 @@ NAMES = ['"""\nimport os # \\', "np", "if", "2 × \x1b[2J\u2028é"]
 @pytest.mark.parametrize(("observations", "actions"), SPACES)
 def test_the_program_and_both_ways_of_walking_a_tree_agree(dial, observations, actions):
     task, random = dial(observations, actions), np.random.default_rng(0)
-    features = Features(task, NAMES[: len(Features(task).names)])
+    task.pay = lambda *_: 0
+    settings = Settings(names=NAMES[: len(Features(task).names)], episodes=10)
+    still = np.zeros(Actions(task).outputs)
+    features = open_view(watch(open_task(lambda seen: still, task, settings), settings), settings)
     moves = Actions(task, NAMES[: len(Actions(task).names)])
     observations.seed(0)
     seen = [observations.sample() for _ in range(300)]
     table = features.table(seen)
     mixed = (table - table.mean(0)) @ random.normal(size=(table.shape[1], moves.outputs))
-    tree = Grower(table, moves.rows(mixed**3), moves, random).grow(6)
+    tree = Grower(table, moves.rows(mixed**3), moves, random, kinds=features.columns).grow(6)
     source, module = write_program(tree, features, moves, NAMES[0]), {}
     exec(source, module)
     leaves = [leaf for _, leaf in paths(tree)]
@@ -139,7 +144,7 @@ def test_a_clipped_linear_policy_is_one_rule(dial, act):
     assert "no success or failure of its own" in " ".join(str(found).split())
 
 
-def test_a_torch_module_gets_its_states_as_it_wants_them(dial):
+def test_a_torch_module_gets_its_states_as_it_wants_them(load_agent, dial):
     scores = torch.tensor([[0.0, 1, 0], [1, 0, 0]])
     one_hot, task = torch.nn.Linear(3, 2, bias=False), dial(Discrete(3))
     one_hot.weight.data = scores
@@ -158,7 +163,7 @@ def test_a_torch_module_gets_its_states_as_it_wants_them(dial):
         (lambda seen: "left", {}, "which is no action"),
         (torch.nn.Linear(5, 2), {}, "does not fit"),
         (np.zeros(3), {}, "is not an agent"),
-        (sign, {"observation_space": Box(0, 255, (84, 84, 3))}, "limit is 512.*xaibook trees"),
+        (sign, {"observation_space": Box(0, 1, (600,))}, "no picture, and the limit is 512"),
         (sign, {"observation_space": Text(5)}, "no fixed size"),
         (sign, {"action_space": Tuple([Discrete(2)])}, "must be Discrete"),
     ],
@@ -192,7 +197,9 @@ def pole():
         return int(seen[2] + 0.3 * seen[3] + 0.02 * seen[1] > 0)
 
     task = gymnasium.make("CartPole-v1", max_episode_steps=200)
-    return explain(balance, task, names=["<img src=x>", "v", "<b>", "</script>"], episodes=20)
+    return explain(
+        balance, task, names=["<img src=x>", "v", "<b>", "</script>"], episodes=20, pictures=True
+    )
 
 
 @pytest.mark.full
@@ -210,7 +217,7 @@ def test_the_saved_rules_run_alone_and_earn_what_the_report_says(pole, act, tmp_
 def test_drawing_the_replay_is_silent_and_leaves_sigterm_alone():
     code = """if True:
         import os, signal, xaibook
-        found = xaibook.agents.explain(lambda seen: 1, "CartPole-v1", episodes=10)
+        found = xaibook.agents.explain(lambda seen: 1, "CartPole-v1", episodes=10, pictures=True)
         assert found.widget().data["replay"]["agent"]["pictures"]
         os.kill(os.getpid(), signal.SIGTERM)
     """
@@ -218,11 +225,12 @@ def test_drawing_the_replay_is_silent_and_leaves_sigterm_alone():
     assert (run.returncode, run.stderr) == (-15, b"")
 
 
+@pytest.mark.slow
 def test_drawing_the_replay_leaves_the_environment_and_the_process_as_they_were(monkeypatch):
     monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
     monkeypatch.delenv("SDL_VIDEODRIVER", raising=False)
     task = gymnasium.make("CartPole-v1")
-    found = explain(lambda seen: 1, task, episodes=10)
+    found = explain(lambda seen: 1, task, episodes=10, pictures=True)
     assert found.widget().data["replay"]["agent"]["pictures"]
     assert task.unwrapped.render_mode is None
     assert "SDL_VIDEODRIVER" not in os.environ
@@ -234,13 +242,20 @@ def test_a_large_tree_folds_its_rare_subtrees(pole, page, show):
     for threshold in range(9):
         tree = Split(Sum.of_feature(0), threshold, no=tree, yes=Leaf((Sum(),)))
     shares = [0.95] + [0.05 / 9] * 9
-    rules = [{"action": "push", "text": "Always: push", "share": share} for share in shares]
-    diagram = Wording("abcd", Actions(gymnasium.make("CartPole-v1"))).diagram(tree)
+    rules = [
+        {"action": "push", "text": "Always: push", "share": share, "agreement": 1}
+        for share in shares
+    ]
+    diagram = Wording(
+        [Column(Feature("a", ""), 0)], Actions(gymnasium.make("CartPole-v1"))
+    ).diagram(tree)
     show(RuleExplorer(pole.document() | {"rules": rules}, diagram, pole._replay))
     expect(page.locator(".xw-tree .xw-do:visible")).to_have_count(1)
     page.get_by_text("show 9 rules · 5%").click()
     expect(page.locator(".xw-tree .xw-do:visible")).to_have_count(10)
-    expect(page.locator(".xw-tree .xw-do").last).to_contain_text("rule 10 · 0.6%")
+    expect(page.locator(".xw-tree .xw-do").last).to_contain_text(
+        "rule 10 · 0.6% of steps · 100% agree"
+    )
 
 
 def test_the_page_lights_the_rule_in_use(pole, page, tmp_path):

@@ -15,9 +15,8 @@ import torch
 from gymnasium.spaces import Box, Discrete
 
 from xaibook import InputError
-from xaibook.agents import archive
-from xaibook.agents.intake import load_agent
-from xaibook.agents.pickles import as_array, read_inert
+from xaibook.agents.loading import archive
+from xaibook.agents.loading.pickles import as_array, read_inert
 
 POLICY = b"cstable_baselines3.dqn.policies\nDQNPolicy\n."
 
@@ -65,7 +64,7 @@ def test_the_planted_pickle_works_if_it_is_loaded(tmp_path):
         "pkl",
     ],
 )
-def test_a_planted_pickle_runs_nothing(tmp_path, dial, place):
+def test_a_planted_pickle_runs_nothing(load_agent, tmp_path, dial, place):
     planted = Planted(tmp_path / "ran")
     path = write_zip(tmp_path / "a.zip", **{place: planted})
     if place == "pkl":
@@ -87,7 +86,7 @@ def test_arrays_are_read_without_numpys_own_unpickling(protocol):
         as_array(read_inert(pickle.dumps(np.array([None]), protocol)))
 
 
-def test_sizes_past_the_limits(tmp_path, dial, monkeypatch):
+def test_sizes_past_the_limits(load_agent, tmp_path, dial, monkeypatch):
     with pytest.raises(ValueError, match="over 100,000 parts"):
         read_inert(b"Nr\xff\xff\xff\x7f.")
     vast = {"q_net.q_net.0.weight": torch.zeros(1).expand(10**5, 10**5)}
@@ -98,7 +97,7 @@ def test_sizes_past_the_limits(tmp_path, dial, monkeypatch):
         load_agent(write_zip(tmp_path / "a.zip", padding=bytes(10_000)), dial())
 
 
-def test_a_damaged_or_foreign_file_gets_a_message(tmp_path, dial):
+def test_a_damaged_or_foreign_file_gets_a_message(load_agent, tmp_path, dial):
     whole = write_zip(tmp_path / "a.zip").read_bytes()
     torch.save({}, tmp_path / "a.pth")
     for name, content, message in [

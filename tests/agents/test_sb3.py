@@ -15,8 +15,7 @@ from torch import nn
 
 from xaibook import InputError
 from xaibook.agents import explain
-from xaibook.agents.intake import load_agent
-from xaibook.agents.pickles import Stub
+from xaibook.agents.loading.pickles import Stub
 from xaibook.core.rollouts import play
 from xaibook.studies.trees import zoo
 
@@ -68,7 +67,7 @@ def samples(space, count=100):
     ],
 )
 def test_a_zip_and_a_live_model_act_as_predict_does(
-    tmp_path, dial, same_actions, algorithm, observations, actions, policy, options
+    load_agent, tmp_path, dial, same_actions, algorithm, observations, actions, policy, options
 ):
     environment = dial(observations, actions)
     model = made(algorithm, environment, policy, **options)
@@ -93,7 +92,7 @@ def normalised(algorithm, environment, **options):
     ],
 )
 def test_the_normalisation_is_found_beside_the_zip(
-    tmp_path, dial, same_actions, algorithm, zipped, saved
+    load_agent, tmp_path, dial, same_actions, algorithm, zipped, saved
 ):
     environment = dial(PARTS, PUSH, lambda *_: 0, steps=5)
     model, wrapper = normalised(algorithm, environment, norm_obs_keys=["z"], clip_obs=1.5)
@@ -107,7 +106,9 @@ def test_the_normalisation_is_found_beside_the_zip(
 
 
 @pytest.mark.parametrize("algorithm", [sb3.A2C, sb3.SAC])
-def test_another_agents_normalisation_is_left_alone(tmp_path, dial, same_actions, algorithm):
+def test_another_agents_normalisation_is_left_alone(
+    load_agent, tmp_path, dial, same_actions, algorithm
+):
     environment = dial(SEEN, PUSH, lambda *_: 0, steps=5)
     normalised(sb3.A2C, environment)[1].save(tmp_path / "vecnormalize.pkl")
     model = made(algorithm, environment).learn(8)
@@ -115,7 +116,7 @@ def test_another_agents_normalisation_is_left_alone(tmp_path, dial, same_actions
     same_actions(load_agent(tmp_path / "plain.zip", environment), model, samples(SEEN))
 
 
-def test_a_missing_normalisation_is_asked_for(tmp_path, dial):
+def test_a_missing_normalisation_is_asked_for(load_agent, tmp_path, dial):
     environment = dial()
     normalised(sb3.A2C, environment)[0].save(tmp_path / "a.zip")
     with pytest.raises(InputError, match=r"trained with VecNormalize.*--normalization"):
@@ -135,7 +136,7 @@ def test_a_models_own_vector_environment_is_explained_in_its_own_units(dial):
     assert condition["above"] == pytest.approx(wrapper.obs_rms.mean[0], abs=1.5)
 
 
-def test_what_cannot_be_rebuilt_is_refused(tmp_path, dial):
+def test_what_cannot_be_rebuilt_is_refused(load_agent, tmp_path, dial):
     class Doubled(sb3.common.torch_layers.FlattenExtractor):
         def forward(self, observations):
             return 2 * observations
@@ -176,7 +177,9 @@ def test_the_wrong_environment_is_named(tmp_path, other, message):
     ],
 )
 @pytest.mark.filterwarnings("ignore")
-def test_an_export_as_in_sb3s_docs(tmp_path, dial, same_actions, algorithm, observations, actions):
+def test_an_export_as_in_sb3s_docs(
+    load_agent, tmp_path, dial, same_actions, algorithm, observations, actions
+):
     class Exported(nn.Module):
         def __init__(self, inner):
             super().__init__()
@@ -204,7 +207,7 @@ def test_an_export_as_in_sb3s_docs(tmp_path, dial, same_actions, algorithm, obse
 
 @pytest.mark.parametrize("name", zoo.AGENTS)
 @pytest.mark.filterwarnings("ignore")
-def test_the_zoos_agents_act_as_in_sb3(real_data, same_actions, name):
+def test_the_zoos_agents_act_as_in_sb3(load_agent, real_data, same_actions, name):
     path, environment = zoo.agent_file(name), gymnasium.make(zoo.environment_of(name))
     agent, states = load_agent(path, environment), []
     while len(states) < 2000:

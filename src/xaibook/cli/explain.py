@@ -16,6 +16,10 @@ def _listed(text: str | None) -> list[str] | None:
     return None if text is None else [name.strip() for name in text.split(",")]
 
 
+def _or_auto(count: int | None) -> int | str:
+    return "auto" if count is None else count
+
+
 def explain(
     agent: Annotated[Path, typer.Argument(help="A Stable-Baselines3 zip, or an ONNX policy.")],
     env: Annotated[
@@ -28,6 +32,19 @@ def explain(
         str | None,
         typer.Option(metavar="A,B,C", help="A name for each action, or each part of one."),
     ] = None,
+    features: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODULE:FUNCTION",
+            help="From an observation to a dict of named values, for the rules to ask about.",
+        ),
+    ] = None,
+    colours: Annotated[
+        int | None, typer.Option(help="The most colour classes in a picture.", show_default="6")
+    ] = None,
+    unread_below: Annotated[
+        float, typer.Option(help="Keep from the tree an input that changes fewer actions.")
+    ] = 0.005,
     leaves: Annotated[int, typer.Option(help="The most rules to try.")] = 32,
     success: Annotated[
         str | None,
@@ -52,6 +69,17 @@ def explain(
             show_default="the one beside the zip",
         ),
     ] = None,
+    frame_stack: Annotated[
+        int | None,
+        typer.Option(help="How many observations the agent sees at once.", show_default="1"),
+    ] = None,
+    pixels: Annotated[
+        str, typer.Option(metavar="RANGE", help="0-1 or 0-255: how an ONNX file takes pixels.")
+    ] = "auto",
+    onnx_inputs: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,C", help="The key of a Dict that each ONNX input takes."),
+    ] = None,
     seed: Annotated[int, typer.Option(help="For the episodes and the search.")] = 0,
     save_rules: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Write the rules as a Python file.")
@@ -59,10 +87,10 @@ def explain(
     as_json: AsJson = False,
     html: HtmlFile = None,
 ) -> None:
-    """Find the rules that a trained agent follows, and test them by letting them drive."""
+    """Find the rules that a trained agent follows, and test them by driving and by intervention."""
     statistics = Path(normalization) if normalization else None
     outputs = [html, save_rules]
-    require_outputs(outputs, [agent, statistics, *source_files(env)])
+    require_outputs(outputs, [agent, statistics, *source_files(env), *source_files(features or "")])
 
     from xaibook import agents
 
@@ -78,7 +106,14 @@ def explain(
             actions=_listed(actions),
             leaves=leaves,
             success=success,
-            episodes=episodes,
+            episodes=_or_auto(episodes),
+            features=features,
+            colours=_or_auto(colours),
+            unread_below=unread_below,
+            frame_stack=_or_auto(frame_stack),
+            pixels=pixels,
+            onnx_inputs=_listed(onnx_inputs),
+            pictures=html is not None,
             normalization=normalization,
             seed=seed,
         )

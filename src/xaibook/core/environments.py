@@ -11,20 +11,30 @@ from xaibook.core.errors import InputError
 from xaibook.core.modules import users_module
 
 
+def make_environment(source: Any) -> Any:
+    """What an id, ``module:function`` or a function makes. Anything else is made already."""
+    made = _named(source) if isinstance(source, str) else source
+    return made() if callable(made) and not hasattr(made, "num_envs") else made
+
+
 def open_environment(source: Any) -> Any:
     """From a Gymnasium id, ``module:function``, a function, an environment, or a vector of them.
 
     >>> open_environment("gymnasium.envs.toy_text:TaxiEnv").action_space
     Discrete(6)
     """
-    made = _named(source) if isinstance(source, str) else source
-    if callable(made) and not hasattr(made, "num_envs"):
-        made = made()
+    made = make_environment(source)
     if hasattr(made, "single_action_space"):
         return _FirstOfVector(made)
     if hasattr(made, "step_async"):
         return _FirstOfVecEnv(made)
-    if not isinstance(getattr(made, "action_space", None), gymnasium.Space):
+    space = getattr(made, "action_space", None)
+    if type(space).__module__.startswith("gym."):
+        raise InputError(
+            f"{made!r:.60} is an environment of the old Gym. Port it to Gymnasium, or wrap it "
+            "with Shimmy's GymV21CompatibilityV0 or GymV26CompatibilityV0."
+        )
+    if not isinstance(space, gymnasium.Space):
         raise InputError(
             f"{made!r:.60} is not a Gymnasium environment. Give an id such as CartPole-v1, "
             "what gymnasium.make returns, or module:function for a function that makes one."
@@ -41,6 +51,8 @@ def _named(name: str) -> Any:
             if hasattr(found, function):
                 return getattr(found, function)
         return gymnasium.make(function)
+    except InputError:
+        raise
     except gymnasium.error.DependencyNotInstalled as error:
         raise InputError(f"{name} needs another package. {error}") from error
     except (gymnasium.error.Error, ImportError, ValueError) as error:
@@ -59,7 +71,8 @@ def layers(environment: Any) -> Iterator[Any]:
 
 def base_environment(environment: Any) -> Any:
     """The environment inside all wrappers. Of a vector, it is the first one."""
-    return getattr(environment, "first", None) or getattr(environment, "unwrapped", None)
+    base = getattr(environment, "unwrapped", None)
+    return getattr(base, "first", None) or base
 
 
 def time_limit(environment: Any) -> int | None:

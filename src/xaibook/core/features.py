@@ -1,8 +1,8 @@
 """An observation of any Gymnasium space, as a row of named numbers."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,12 @@ _NAMES = {
     + ", ".join(f"lidar {n}" for n in range(10)),
     "BlackjackEnv": "player's sum, dealer's card, usable ace",
 }
+_TAXI_STANDS = ("at red", "at green", "at yellow", "at blue")
+_TAXI_CATEGORIES = {
+    "passenger": dict(enumerate([*_TAXI_STANDS, "in the taxi"])),
+    "destination": dict(enumerate(_TAXI_STANDS)),
+}
+_MOST_CATEGORIES = 256
 
 
 @dataclass(frozen=True)
@@ -34,39 +40,51 @@ class Feature:
 
     name: str
     source: str
-    whole: bool
+    categories: Mapping[Any, str] = field(default_factory=dict)
+    """If its values have no order, the name of each."""
+    keys: tuple[Any, ...] = ()
+    """Those that lead to its part of a ``Dict`` or ``Tuple``."""
+    position: tuple[int, ...] = ()
+    """Its place in that part."""
 
 
 class Features:
     """Reads an environment's observations. Gymnasium's own tasks have their names built in.
 
-    The state of a grid is split into its row and column, which rules can ask about.
+    The state of a grid is split into its row and column, which rules can ask about. With a
+    ``space``, only those keys of a ``Dict`` are read.
 
     >>> import gymnasium
     >>> features = Features(gymnasium.make("FrozenLake-v1"))
     >>> dict(zip(features.names, features(6)))
     {'row': 1.0, 'column': 2.0}
+    >>> features.swap(6, donor=12, column=0)
+    14
     """
 
-    def __init__(self, environment: Any, names: Sequence[str] | None = None) -> None:
-        self.space = environment.observation_space
-        task = task_name(environment)
-        count = _count(self.space)
+    def __init__(
+        self, environment: Any, names: Sequence[str] | None = None, space: Any = None
+    ) -> None:
+        self.space = environment.observation_space if space is None else space
+        count = count_numbers(self.space)
         if count > MAX_FEATURES:
             raise InputError(
-                f"An observation has {count:,} numbers, and the limit is {MAX_FEATURES}. "
-                "For an agent that acts on pictures, see `xaibook trees`."
+                f"An observation has {count:,} numbers, and the limit is {MAX_FEATURES}."
             )
-        self.columns = list(_walk(self.space, "observation", ""))
+        task = task_name(environment)
         base = base_environment(environment)
-        untouched = task and _is_untouched(environment, base)
-        self._digits = _digits(task, base) if untouched else {}
+        if not (task and _is_untouched(environment, base)):
+            task = ""
+        self.columns = list(_walk(self.space, "observation", "", ()))
+        self._digits = _digits(task, base)
         if self._digits:
             self.columns = [
-                Feature(name, _digit_source(unit, size), whole=True)
+                Feature(name, _digit_source(unit, size), _TAXI_CATEGORIES.get(name, {}))
                 for name, (unit, size) in self._digits.items()
             ]
-        if names is None and untouched and task in _NAMES:
+        if task == "BlackjackEnv":  # Its sums are Discrete, and yet have an order.
+            self.columns = [replace(column, categories={}) for column in self.columns]
+        if names is None and task in _NAMES:
             names = _NAMES[task].split(", ")
         if names is not None:
             require_names("observation", names, len(self.columns))
@@ -83,6 +101,28 @@ class Features:
     def table(self, observations: Sequence[Any]) -> np.ndarray:
         """As (observation, feature)."""
         return np.array([self(observation) for observation in observations])
+
+    def swap(self, observation: Any, donor: Any, column: int) -> Any:
+        """A copy of ``observation``, in which one feature has its value in ``donor``."""
+        if self._digits:
+            unit, size = list(self._digits.values())[column]
+            return observation + (donor // unit % size - observation // unit % size) * unit
+        feature = self.columns[column]
+        return _swapped(observation, donor, feature.keys, feature.position)
+
+
+def _swapped(observation: Any, donor: Any, keys: Sequence[Any], position: tuple[int, ...]) -> Any:
+    if keys:
+        key, *deeper = keys
+        part = _swapped(observation[key], donor[key], deeper, position)
+        if isinstance(observation, Mapping):
+            return {**observation, key: part}
+        return (*observation[:key], part, *observation[key + 1 :])
+    if not position:
+        return donor
+    swapped = np.array(observation)
+    swapped[position] = np.asarray(donor)[position]
+    return swapped
 
 
 def require_names(kind: str, names: Sequence[str], count: int) -> None:
@@ -129,20 +169,39 @@ def _parts(space: Any) -> list[tuple[Any, Any]]:
     return []
 
 
-def _count(space: Any) -> int:
-    return sum(_count(part) for _, part in _parts(space)) or math.prod(space.shape or ())
+def require_fixed_size(space: Any) -> None:
+    """Refuse texts, sequences and graphs, at any depth."""
+    for _, part in _parts(space):
+        require_fixed_size(part)
 
 
-def _walk(space: Any, source: str, name: str) -> Iterator[Feature]:
+def count_numbers(space: Any) -> int:
+    """How many numbers an observation has."""
+    return sum(count_numbers(part) for _, part in _parts(space)) or math.prod(space.shape or ())
+
+
+def _walk(space: Any, source: str, name: str, keys: tuple[Any, ...]) -> Iterator[Feature]:
     for key, part in _parts(space):
         label = f"{name} {key}".strip() if isinstance(key, str) else f"{name or 'x'}{key}"
-        yield from _walk(part, f"{source}[{key!r}]", label)
+        yield from _walk(part, f"{source}[{key!r}]", label, (*keys, key))
     if space.shape is None:
         return
     for position in np.ndindex(space.shape):
         index = "".join(f"[{number}]" for number in position)
         label = (name or "state") if math.prod(space.shape) == 1 else f"{name or 'x'}{index}"
-        yield Feature(label, source + index, space.dtype.kind in "biu")
+        yield Feature(label, source + index, _categories(space, position), keys, position)
+
+
+def _categories(space: Any, position: tuple[int, ...]) -> dict[int, str]:
+    """Each value of a ``Discrete`` part, unless they are too many to ask about one by one."""
+    if isinstance(space, spaces.MultiDiscrete):
+        start, count = space.start[position], space.nvec[position]
+    elif isinstance(space, spaces.Discrete):
+        start, count = space.start, space.n
+    else:
+        return {}
+    values = range(start, start + count) if count <= _MOST_CATEGORIES else []
+    return {value: str(value) for value in values}
 
 
 def _numbers(space: Any, observation: Any) -> list[float]:

@@ -5,6 +5,8 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from xaibook.core.errors import InputError
+
 
 def users_module(name: str) -> ModuleType:
     """A dotted name, looked for in the working folder first, or the path of a ``.py`` file."""
@@ -13,8 +15,18 @@ def users_module(name: str) -> ModuleType:
         folder, module = file.parent, file.stem
     else:
         folder, module = Path(), name
+    if module in sys.stdlib_module_names and (folder / f"{module}.py").is_file():
+        raise InputError(
+            f"{folder / module}.py has the name of one of Python's own modules, so it cannot be "
+            f"imported. Rename it, for instance to my_{module}.py."
+        )
     sys.path.insert(0, str(folder.resolve()))
-    return import_module(module)
+    try:
+        return import_module(module)
+    except SyntaxError as error:
+        raise InputError(
+            f"{error.filename}, line {error.lineno}, is not valid Python: {error.msg}."
+        ) from error
 
 
 def source_files(name: str) -> list[Path]:

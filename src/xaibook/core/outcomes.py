@@ -14,6 +14,8 @@ from xaibook.core.rollouts import Episode
 
 _BAR_FIGURES = 4
 _NEARLY_ALL = 0.9
+_CLOSE_TO_USUAL = 0.05
+"""No return is a failure if it is this near the mean, on the scale from random play to that."""
 _PRIZE_RATIO = 2
 """A last reward is a prize if it is more than so many times the best of any other step."""
 
@@ -88,6 +90,15 @@ def given_rule(rule: Any) -> SuccessRule:
     )
 
 
+def require_reported(rule: SuccessRule, episodes: Sequence[Episode]) -> None:
+    """Refuse to count ``is_success`` in an environment that never sets it."""
+    if rule is RULES["is_success"] and not any("is_success" in game.info for game in episodes):
+        raise InputError(
+            f'The environment set info["is_success"] at the end of none of {len(episodes):,} '
+            "episodes. Give another rule for success: survive, finish, reward, or a return."
+        )
+
+
 def default_rule(
     environment: Any, played: Sequence[Episode], at_random: Callable[[], Sequence[Episode]]
 ) -> SuccessRule:
@@ -112,9 +123,11 @@ def _relative_bar(played: Sequence[Episode], random_play: Sequence[Episode]) -> 
     """The lower quartile of the returns, rounded down, but above the mean of random play."""
     quartile = np.quantile([episode.total for episode in played], 0.25)
     baseline = _mean_return(random_play)
-    scale = max(abs(quartile), abs(baseline)) or 1
+    usual = _mean_return(played)
+    bar = min(quartile, usual - _CLOSE_TO_USUAL * (usual - baseline))
+    scale = max(abs(bar), abs(baseline)) or 1
     step = 10.0 ** -decimals_for(scale, _BAR_FIGURES)
-    steps = max(math.floor(quartile / step), math.floor(baseline / step) + 1)
+    steps = max(math.floor(bar / step), math.floor(baseline / step) + 1)
     return round_to_spread(steps * step, scale, _BAR_FIGURES)
 
 

@@ -12,6 +12,10 @@ from xaibook.core.errors import InputError
 
 Policy = Callable[[Any, dict[str, Any]], Any]
 """From an observation and its ``info`` to an action."""
+_OLD_GYM = (
+    "That is the interface of the old Gym. In Gymnasium, reset(seed=None, options=None) gives "
+    "(observation, info), and step gives (observation, reward, terminated, truncated, info)."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,8 @@ class Episode:
     terminated: bool
     """Whether the task ended it. If not, it ran out of time."""
     info: dict[str, Any]
+    stride: int = 1
+    """If it is more than 1, only every so many of the observations were kept."""
 
     @property
     def total(self) -> float:
@@ -41,12 +47,15 @@ def play(environment: Any, policy: Policy, seed: int | None, limit: int) -> Epis
     >>> play(gymnasium.make("CartPole-v1"), lambda observation, info: 0, 0, 500).total
     11.0
     """
-    observation, info = environment.reset(seed=seed)
+    observation, info = _reset(environment, seed)
     observations, actions, rewards = [], [], []
     for _ in range(limit):
         observations.append(_kept(observation))
         actions.append(policy(observation, info))
-        observation, reward, terminated, truncated, info = environment.step(actions[-1])
+        result = environment.step(actions[-1])
+        if len(result) == 4:
+            raise InputError(f"The environment's step gives four values. {_OLD_GYM}")
+        observation, reward, terminated, truncated, info = result
         rewards.append(reward)
         if terminated or truncated:
             break
@@ -54,6 +63,18 @@ def play(environment: Any, policy: Policy, seed: int | None, limit: int) -> Epis
     if not np.isfinite(paid).all():
         raise InputError("The environment gave a reward that is not a finite number.")
     return Episode(seed, observations, actions, paid, _kept(observation), bool(terminated), info)
+
+
+def _reset(environment: Any, seed: int | None) -> tuple[Any, dict[str, Any]]:
+    try:
+        result = environment.reset(seed=seed)
+    except TypeError as error:
+        if "argument 'seed'" not in str(error):
+            raise
+        raise InputError(f"The environment's reset takes no seed. {_OLD_GYM}") from error
+    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
+        raise InputError(f"The environment's reset gives no info. {_OLD_GYM}")
+    return result
 
 
 def _kept(observation: Any) -> Any:

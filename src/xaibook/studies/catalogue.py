@@ -14,6 +14,8 @@ _MODULES = {
     "arena-drivers": "trees.distillation",
     "zoo-rules": "trees.zoo",
     "visual-agents": "trees.visual_agents",
+    "visual-rules": "trees.visual_rules",
+    "planted-reasons": "trees.planted",
     "escape-agents": "success.agents",
     "escape-authors": "success.replication",
     "escape-estimates": "success.accuracy",

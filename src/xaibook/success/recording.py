@@ -20,7 +20,7 @@ MAX_STEPS = 100_000
 # About how many labels continuous values are binned into.
 _MOST_STATES = 256
 _MOST_ACTIONS = 4
-# Random play, from episode_of_step a task's aim is inferred.
+# Random play, from which a task's aim is inferred.
 _RANDOM_EPISODES = 30
 _RANDOM_STEPS = 2000
 
@@ -58,7 +58,7 @@ def record(
         1        0      1       2     True
     """
     from xaibook.core.environments import open_environment
-    from xaibook.core.outcomes import default_rule, given_rule
+    from xaibook.core.outcomes import default_rule, given_rule, require_reported
     from xaibook.core.rollouts import play, random_policy
 
     require_within(1, MAX_ROWS, episodes=episodes)
@@ -80,6 +80,7 @@ def record(
             play(environment, at_random, None, _RANDOM_STEPS) for _ in range(_RANDOM_EPISODES)
         ],
     )
+    require_reported(rule, played)
     states = [state for episode, start in logged for state in episode.observations[start:]]
     actions = [action for episode, start in logged for action in episode.actions[start:]]
     lengths = [len(episode.rewards[start:]) for episode, start in logged]

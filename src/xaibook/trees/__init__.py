@@ -12,15 +12,17 @@ from xaibook.core.tree import dagger
 if TYPE_CHECKING:
     from xaibook.trees.compute import explain
     from xaibook.trees.conversion import Conversion, convert
+    from xaibook.trees.regions import Regions
     from xaibook.trees.report import Explanation
 
-__all__ = ["Conversion", "Explanation", "convert", "dagger", "explain"]
+__all__ = ["Conversion", "Explanation", "Regions", "convert", "dagger", "explain"]
 
 _HOMES = {
     "Conversion": "conversion",
     "convert": "conversion",
     "Explanation": "report",
     "explain": "compute",
+    "Regions": "regions",
 }
 __getattr__, _ = lazy_exports(__name__, _HOMES)
 

@@ -35,6 +35,9 @@ class Regions:
 
     The lines between cells and between regions cut a frame into tiles. All the pixels of a tile
     have one weight and one region, so a mask is counted once, and then serves every α and t.
+
+    >>> Regions(size=(48, 64), cells=(3, 3)).names[:4]
+    ['NorthWest', 'North', 'NorthEast', 'West']
     """
 
     def __init__(self, size: Sequence[int], cells: Sequence[int]) -> None:
@@ -70,6 +73,11 @@ class Regions:
         ]
         return np.array(counts, np.int32).reshape(-1, tiles, classes + 1)[..., :classes]
 
+    def totals(self, counts: np.ndarray) -> np.ndarray:
+        """From each tile's counts to each region's, (N, regions, classes)."""
+        sums: np.ndarray = np.add.reduceat(counts, self._starts, axis=1)
+        return sums
+
     def features(self, counts: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """Algorithm 2: each class's share of each region's weight, (N, regions × classes).
 
@@ -77,7 +85,7 @@ class Regions:
         """
         if weights is not None:
             counts = counts * weights.reshape(len(counts), -1)[:, self._cell, None]
-        sums = np.add.reduceat(counts, self._starts, axis=1)
+        sums = self.totals(counts)
         totals = sums.sum(axis=2, keepdims=True)
         shares = np.divide(sums, totals, out=np.zeros(sums.shape), where=totals > 0)
         flat: np.ndarray = shares.reshape(len(counts), -1).astype(np.float32)  # As CART reads them.

@@ -10,7 +10,7 @@ from helpers import read_study
 from xaibook import InputError
 from xaibook.core.results import stored_file
 from xaibook.core.rollouts import play
-from xaibook.studies.trees import zoo
+from xaibook.studies.trees import baselines, zoo
 
 
 @pytest.mark.full
@@ -18,10 +18,10 @@ def test_the_stored_rules_earn_their_stored_return():
     """Box2D's tasks are left out: their rounding differs between processors, and it grows."""
     scores = read_study("zoo-rules", "scores.csv").query("method == 'explain'")
     classic = scores[~scores["agent"].str.contains("Lander|Walker")]
-    assert len(classic) == 8 * 3
+    assert len(classic) == 8
     for _, row in classic.iterrows():
         rules = zoo.program(stored_file("zoo-rules", row["unit"], "rules.txt").read_text("utf-8"))
-        episode = play(gymnasium.make(zoo.environment_of(row["agent"])), rules, zoo.FRESH[0], 999)
+        episode = play(gymnasium.make(zoo.environment_of(row["agent"])), rules, baselines.FRESH[0], 999)
         assert episode.total == pytest.approx(row["first return"], rel=1e-3)
 
 

@@ -73,6 +73,21 @@ class Graph:
             tensor = next((a.t for a in self.makers[origin].attribute if a.name == "value"), None)
         return None if tensor is None else numpy_helper.to_array(tensor)
 
+    def divides_by_255(self, name: str) -> bool:
+        """Whether the graph itself scales an input's pixels, before its first layer."""
+
+        def is_layer(tensor: str) -> bool:
+            return self.operator(tensor) in ("Conv", "Gemm", "MatMul")
+
+        factors = {"Div": 255, "Mul": 1 / 255}
+        for tensor, node in self.makers.items():
+            if node.op_type in factors and name in self.upstream([tensor], is_layer):
+                constants = (self.stored(part) for part in node.input)
+                values = [value for value in constants if value is not None]
+                if any(np.allclose(value, factors[node.op_type]) for value in values):
+                    return True
+        return False
+
     def cut(
         self, outputs: Sequence[str], inputs: Mapping[str, Sequence[int | str]]
     ) -> onnx.ModelProto:

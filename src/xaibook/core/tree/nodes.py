@@ -133,6 +133,13 @@ def splits_of(tree: Tree) -> list[Split]:
     return list(dict.fromkeys(split for path, _ in paths(tree) for split, _ in path))
 
 
+def features_of(tree: Tree) -> list[int]:
+    """Those that its questions and its leaves use, in order."""
+    sums = [split.question for split in splits_of(tree)]
+    sums += [part for leaf in leaves_of(tree) for part in leaf.parts]
+    return sorted({feature for total in sums for feature, _ in total.terms})
+
+
 def count_leaves(tree: Tree) -> int:
     return len(leaves_of(tree))
 

@@ -1,7 +1,10 @@
 // The one drawing of a decision tree: an indented outline, which fits a phone at any size.
 
+const colourChip = (rgb) => tag("span", { class: "xw-chip", style: `background:rgb(${rgb})` });
+
 /**
  * Draw a tree. A split is {question, yes, no} and a leaf is {action}. Either may have a `remark`.
+ * A split about a colour has its RGB `swatch`.
  * A split that is `folded` hides its subtrees until it is clicked.
  *
  * Returns the element, and `light(leaf)`, which marks the path to a leaf and returns its nodes.
@@ -12,7 +15,8 @@ function drawTree(root, label) {
 
   function drawBox(node) {
     const remark = node.remark ? [" ", tag("small", {}, node.remark)] : [];
-    if (node.yes) return tag("div", { class: "xw-ask" }, node.question, ...remark);
+    const chip = node.swatch ? [colourChip(node.swatch)] : [];
+    if (node.yes) return tag("div", { class: "xw-ask" }, ...chip, node.question, ...remark);
     return tag("div", { class: "xw-do" }, tag("b", {}, node.action), ...remark);
   }
 

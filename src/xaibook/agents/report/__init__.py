@@ -1,0 +1,1 @@
+"""The test of the rules on fresh episodes, and every view of its result."""

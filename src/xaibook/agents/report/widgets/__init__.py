@@ -1,0 +1,5 @@
+"""The widget of an explanation."""
+
+from xaibook.agents.report.widgets.explorer import RuleExplorer
+
+__all__ = ["RuleExplorer"]

@@ -1,5 +1,0 @@
-"""The widget of an explanation."""
-
-from xaibook.agents.widgets.explorer import RuleExplorer
-
-__all__ = ["RuleExplorer"]
