@@ -15,7 +15,7 @@ def bellman_sweep(
     """The new Q. Every array has the shape (states, actions)."""
     values = q.max(axis=1)
     later = np.where(ends, 0, values[following])
-    return reward + discount * later
+    return np.asarray(reward + discount * later)
 
 
 _REWARD = np.array([[-1.0, -10.0], [-1.0, 20.0]])
@@ -77,7 +77,7 @@ def shape_episode(
 ) -> np.ndarray:
     """The shaped reward of each step of one whole episode."""
     next_potentials = np.append(potentials[1:], 0)
-    return rewards + discount * next_potentials - potentials
+    return np.asarray(rewards + discount * next_potentials - potentials)
 
 
 SHAPE_EPISODE = Exercise(
@@ -136,7 +136,7 @@ def dqn_td_errors(
     """Each step's TD error. `q` and `next_q` are (steps, actions)."""
     guesses = q[np.arange(len(actions)), actions]
     later = np.where(ended, 0, next_q.max(axis=1))
-    return rewards + discount * later - guesses
+    return np.asarray(rewards + discount * later - guesses)
 
 
 DQN_TD_ERRORS = Exercise(
