@@ -138,13 +138,14 @@ def _fastest() -> Claim:
 
     def sooner_than(rival: str, name: str) -> Criterion:
         test = speed_test(arm, rival)
+        papers_gap = times[arm] - times[rival]
         return Criterion(
             f"Time to a mean return of +5, less that of {name}",
-            targets.LOWER,
+            targets.half_of(papers_gap),
             Estimate(test["gap"], test["low"], test["high"], f"{len(converged(arm))} seeds"),
             unit="episodes",
             decimals=0,
-            paper=times[arm] - times[rival],
+            paper=papers_gap,
         )
 
     return _Claim(
