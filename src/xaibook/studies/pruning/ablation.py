@@ -234,6 +234,11 @@ _MODELS: dict[str, dict[str, Any]] = {
         **{"steps": 0, "batch_size": 0},
         "arms": ["+ depth discount", "- shrinkage", *_DEEP, "+ whole classes"],
     },
+    "mobilenet": {
+        **{"keep_macs": 0.8, "images": 256, "tested": 250, "side": 160},
+        **{"steps": 0, "batch_size": 0},
+        "arms": ["+ depth discount", "- shrinkage", *_DEEP, "+ whole classes"],
+    },
     "vit": {
         **{"keep_macs": 0.8, "images": 60, "tested": 50, "side": 80},
         **{"steps": 0, "batch_size": 0},
@@ -247,7 +252,7 @@ STUDY = Study(
     compute=compute,
     units={
         f"{model}-seed-{seed}": {"model": model, **plan, "seed": seed}
-        for models in (list(_MODELS)[:3], list(_MODELS)[3:5], ["vit"])
+        for models in (list(_MODELS)[:3], list(_MODELS)[3:6], ["vit"])
         for seed in range(2 if "vit" in models else 3)
         for model, plan in _MODELS.items()
         if model in models
@@ -256,7 +261,7 @@ STUDY = Study(
         f"resnet18-seed-{seed}": {
             "model": "resnet18",
             **_MODELS["resnet18"],
-            "arms": ["+ depth discount", "- shrinkage", "+ whole classes"],
+            "arms": ["+ depth discount", "- variance", "+ whole classes"],
             "seed": seed,
         }
         for seed in (1, 2)

@@ -16,7 +16,12 @@ from xaibook.subjects.signs import stored
 from xaibook.subjects.signs.network import prepare
 from xaibook.subjects.signs.splits import load_data
 
-_PUBLISHED = {"resnet18": RESNET, "vit": VIT, "deit": "timm/deit_tiny_patch16_224.fb_in1k"}
+_PUBLISHED = {
+    "resnet18": RESNET,
+    "vit": VIT,
+    "mobilenet": "timm/mobilenetv3_small_100.lamb_in1k",
+    "deit": "timm/deit_tiny_patch16_224.fb_in1k",
+}
 _DIGIT_EPOCHS = 12
 
 
