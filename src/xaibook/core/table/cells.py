@@ -1,7 +1,7 @@
 """One column's cells, dictionary-encoded: each distinct text once, and a code for each row."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -38,12 +38,20 @@ class Cells:
 
     texts: pa.Array
     codes: np.ndarray
+    written: pa.DictionaryArray | None = None
+    """Each cell as its file has it, if any was not tidy."""
 
     @classmethod
     def of(cls, raw: pa.Array) -> Self:
         """Encode a column of text."""
         encoded = raw.dictionary_encode()
-        return cls(encoded.dictionary, np.asarray(encoded.indices.fill_null(-1)))._tidied()
+        cells = cls(encoded.dictionary, np.asarray(encoded.indices.fill_null(-1)))
+        untidy = pc.match_substring_regex(cells.texts, _UNTIDY)
+        if not untidy.true_count:
+            return cells.where(np.asarray(pc.not_equal(cells.texts, "")))
+        tidy = strings(map(as_text, cells.texts.filter(untidy).to_pylist()))
+        tidied = cells.recoded(pc.replace_with_mask(cells.texts, untidy, tidy))
+        return replace(tidied, written=encoded)
 
     @classmethod
     def of_series(cls, series: pd.Series) -> Self:
@@ -55,14 +63,6 @@ class Cells:
         codes, distinct = pd.factorize(series, sort=True)
         texts = strings(map(as_text, distinct.tolist()))
         return cls(texts, codes).recoded(texts)
-
-    def _tidied(self) -> Self:
-        texts = self.texts
-        untidy = pc.match_substring_regex(texts, _UNTIDY)
-        if untidy.true_count:
-            tidy = strings(map(as_text, texts.filter(untidy).to_pylist()))
-            return self.recoded(pc.replace_with_mask(texts, untidy, tidy))
-        return self.where(np.asarray(pc.not_equal(texts, "")))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -94,7 +94,8 @@ class Cells:
     def take(self, rows: np.ndarray) -> Self:
         """Only these rows."""
         taken = type(self)(self.texts, self.codes[rows])
-        return taken.where(taken.counts > 0)
+        written = None if self.written is None else self.written.take(rows)
+        return replace(taken.where(taken.counts > 0), written=written)
 
     def first_row(self, marked: np.ndarray) -> int:
         """The first row that has one of the marked texts."""

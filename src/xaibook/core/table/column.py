@@ -133,9 +133,17 @@ class Column:
         return values.astype(np.int64)
 
     def texts(self) -> list[str]:
-        """Every row's text, as it stands."""
+        """Every row's text, with its spaces tidied."""
         texts: list[str] = self.cells.spread(np.asarray(self.cells.texts), "").tolist()
         return texts
+
+    def as_written(self) -> list[str]:
+        """Every row's text with its own spaces and line breaks, and every number's digits."""
+        if isinstance(self.data, Cells):
+            written = self.data.written
+            return self.texts() if written is None else [text or "" for text in written.to_pylist()]
+        pairs = zip(self.data.tolist(), self.texts(), strict=True)
+        return [_as_written(cell, text) for cell, text in pairs]
 
     def error(self, row: int, mend: str) -> InputError:
         """An error about one cell, which quotes it."""
@@ -217,3 +225,8 @@ class Column:
                 raise self.source.error(
                     rows[-1], f"{self.name} is the sum of the rows above. Delete this total."
                 )
+
+
+def _as_written(cell: object, tidy: str) -> str:
+    is_a_fraction = isinstance(cell, float) and np.isfinite(cell) and not cell.is_integer()
+    return str(cell) if isinstance(cell, str) or is_a_fraction else tidy

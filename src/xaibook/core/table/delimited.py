@@ -20,11 +20,13 @@ from xaibook.core.table.table import Table
 
 _SEPARATORS = ",;\t|"
 _QUOTED = '"(?:[^"]|"")*"'
+_RETURN = "\0"
+"""Stands for a carriage return while the text is parsed. The text has no such character left."""
 
 
 def read_delimited(name: str, text: str, wanted: Sequence[str]) -> Table:
     """The table in a text, whatever its separator and its line ends."""
-    text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+    text = _with_plain_line_ends(text).removesuffix("\n")
     lines = [f"{line}\n" for line in text.split("\n", 2 * HEADER_WITHIN)[: 2 * HEADER_WITHIN]]
     tops = {separator: _records(lines, separator) for separator in _SEPARATORS}
     headers = {
@@ -49,7 +51,19 @@ def read_delimited(name: str, text: str, wanted: Sequence[str]) -> Table:
     if len(widths) < body.count("\n"):
         spans += sum(np.asarray(pc.count_substring(column, "\n")) for column in columns)
     places = pd.Index(above + 1 + spans.cumsum() - spans, name="line")
+    if _RETURN in text:
+        header = [cell.replace(_RETURN, "") for cell in header]
+        columns = [pc.replace_substring(column, _RETURN, "\r") for column in columns]
     return assemble(name, header, columns, places, separator, widths)
+
+
+def _with_plain_line_ends(text: str) -> str:
+    """Inside a quoted cell, the carriage return before a line feed is kept as a stand-in."""
+    text = text.replace("\0", "")
+    if "\r\n" in text and '"' in text:
+        cell = f'(?<![^{_SEPARATORS}\n])"(?:[^"]++|"")*+"(?![^{_SEPARATORS}\r\n])'
+        text = re.sub(cell, lambda found: found[0].replace("\r\n", f"{_RETURN}\n"), text)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _records(

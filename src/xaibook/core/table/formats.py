@@ -5,7 +5,9 @@ import gzip
 import json
 import lzma
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -17,10 +19,12 @@ from xaibook.core.errors import InputError
 from xaibook.core.table import limits
 from xaibook.core.table.delimited import read_delimited
 from xaibook.core.table.table import Table
-from xaibook.core.text import decode
+from xaibook.core.text import decode, matching
 
 TableLike: TypeAlias = pd.DataFrame | Table | str | PathLike[str]
 
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
+"""Numbers keep their digits."""
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PACKED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _NOT_TEXT = {
@@ -60,7 +64,7 @@ def read_table(path: Path, wanted: Sequence[str], sheet: str | None = None) -> T
     text = _text(path)
     inner = Path(path.stem).suffix.lower() if suffix in _PACKED else suffix
     if inner in (".jsonl", ".ndjson", ".json"):
-        return _json(str(path), text)
+        return _json(str(path), text, wanted)
     return read_delimited(str(path), text, wanted)
 
 
@@ -97,25 +101,47 @@ def _parquet(path: Path) -> Table:
     return Table.of(frame, str(path))
 
 
-def _json(name: str, text: str) -> Table:
-    """An object on each line, or one list of objects. Nested keys are joined with dots."""
-    is_list = text.lstrip().startswith("[")
-    lines = [text] if is_list else text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+def _json(name: str, text: str, wanted: Sequence[str]) -> Table:
+    """An object on each line, a list of objects, or one object of rows or of columns."""
+    if text.lstrip().startswith("["):
+        return _table_of(name, dict(enumerate(_parsed(name, text, 1), start=1)), "item")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    filled = {number: line for number, line in enumerate(lines, start=1) if line.strip()}
+    first = next(iter(filled.values()), "").strip()
+    if first.startswith("{") and (len(filled) == 1 or not first.endswith("}")):
+        with suppress(ValueError, RecursionError):  # Else the lines say where it is broken.
+            if keyed := _keyed(_DECODER.decode(text), wanted):
+                return _table_of(name, keyed, "key")
     limits.require_shape(name, len(lines) - 1, 1)
-    parse = json.JSONDecoder(parse_int=str, parse_float=str).decode  # Numbers keep their digits.
-    records: dict[int, Any] = {}
-    for number, line in enumerate(lines, start=1):
-        try:
-            if line.strip():
-                records[number] = parse(line)
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"{name}, line {number} is not whole JSON ({error}). "
-                "Write an object on each line, or one list of objects."
-            ) from error
-    if is_list:
-        records = dict(enumerate(records[1], start=1))
-    place = "item" if is_list else "line"
+    records = {number: _parsed(name, line, number) for number, line in filled.items()}
+    return _table_of(name, records, "line")
+
+
+def _parsed(name: str, text: str, line: int) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{name}, line {line} is not whole JSON ({error}). Write an object on each line, "
+            "one list of objects, or one object with a key for each row."
+        ) from error
+
+
+def _keyed(document: dict[str, Any], wanted: Sequence[str]) -> dict[Any, Any]:
+    """The rows of one object, by their keys. If its keys are the wanted names, it has columns."""
+    if not all(isinstance(value, dict | list) for value in document.values()):
+        return {}
+    if not any(matching(name, document) for name in wanted):
+        return document
+    rows: dict[Any, dict[str, Any]] = defaultdict(dict)
+    for column, cells in document.items():
+        for key, cell in cells.items() if isinstance(cells, dict) else enumerate(cells):
+            rows[key][column] = cell
+    return rows
+
+
+def _table_of(name: str, records: dict[Any, Any], place: str) -> Table:
+    """Nested keys are joined with dots."""
     keys: set[str] = set()
     for number, record in records.items():
         if not isinstance(record, dict):
