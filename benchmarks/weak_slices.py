@@ -1,11 +1,17 @@
-"""A whole ``summarize`` beside pysubgroup, and how its time grows with the table."""
+"""A whole ``summarize`` beside pysubgroup, how its time grows, and on texts and pictures."""
 
+import json
+import subprocess
+import sys
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import typer
 from _shared import Tiny, in_new_process, peak_bytes, require_peers
+from PIL import Image
 
 from xaibook.core.timing import median_seconds
 from xaibook.core.workers import use_one_thread
@@ -71,6 +77,49 @@ def growth(rows: int, rounds: int) -> None:
         print(f"  {name:42}{taken:8.2f} s")
 
 
+def write_texts(folder: Path, rows: int) -> tuple[list[str], str]:
+    """Of 5 to 60 made-up words, of which one is a weak spot. Gives the options, and its column."""
+    random = np.random.default_rng(0)
+    ranks = [random.zipf(1.2, length) % 50_000 for length in random.integers(5, 61, rows)]
+    texts = [" ".join(f"w{rank}" for rank in text) + "." for text in ranks]
+    weak = np.array([20 in text for text in ranks])
+    works = random.random(rows) > np.where(weak, 0.4, 0.1)
+    pd.DataFrame({"text": texts, "correct": works}).to_csv(folder / "t.csv", index=False)
+    return [], "text"
+
+
+def write_pictures(folder: Path, rows: int) -> tuple[list[str], str]:
+    """JPEG files of 500 × 375, of which the dark ones are a weak spot."""
+    random = np.random.default_rng(0)
+    light = random.uniform(0.2, 1, rows)
+    for number in range(rows):
+        coarse = (light[number] * random.integers(256, size=(48, 64, 3))).astype(np.uint8)
+        Image.fromarray(coarse).resize((500, 375)).save(folder / f"{number}.jpg")
+    works = random.random(rows) > np.where(light < 0.4, 0.6, 0.1)
+    files = [f"{number}.jpg" for number in range(rows)]
+    pd.DataFrame({"file": files, "correct": works}).to_csv(folder / "t.csv", index=False)
+    return ["--images", str(folder)], "picture"
+
+
+def run_command(folder: Path, options: list[str], column: str) -> None:
+    command = ["xaibook", "summarize", str(folder / "t.csv"), "--score", "correct", "--json"]
+    printed = subprocess.check_output([sys.executable, "-m", *command, *options])
+    [found] = json.loads(printed)["statements"][0]["conditions"]
+    assert found.startswith(column)
+
+
+def the_command(texts: int, pictures: int, rounds: int) -> None:
+    """From the process's start to its JSON. It measures the pictures on every core."""
+    for noun, write, rows in [
+        ("texts", write_texts, texts),
+        ("pictures", write_pictures, pictures),
+    ]:
+        with tempfile.TemporaryDirectory() as folder:
+            call = partial(run_command, Path(folder), *write(Path(folder), rows))
+            [taken] = median_seconds({noun: call}, rounds).values()
+        print(f"  {f'{rows:,} {noun}':42}{taken:8.2f} s")
+
+
 def main(tiny: Tiny = False) -> None:
     use_one_thread()
     require_peers("pysubgroup")
@@ -81,6 +130,8 @@ def main(tiny: Tiny = False) -> None:
     beside_pysubgroup(rows, rounds)
     print("Ten times the rows, the columns or the labels")
     growth(rows // 10, rounds)
+    print("The whole command")
+    the_command(rows // 10, rows // 100, rounds)
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def test_patients_who_differ_make_no_finding(report):
         ("-file-stems", 329, 360, ""),
         ("-negative-width", 329, 360, ""),
         ("-empty", 0, 360, "The file has no detections"),
-        ("-half-the-images", 169, 180, "Images 61 to 120 have no results"),
+        ("-half-the-images", 169, 360, "Images 61 to 120 have no results"),
     ],
 )
 def test_the_objects_found(xaibook, report, name, found, objects, note):

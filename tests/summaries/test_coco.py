@@ -132,7 +132,7 @@ def test_small_objects_lead_seadronessees_report(at_sea, flags, groups):
 
 def test_by_iou_34_clips_are_too_few_to_prove_it_and_the_report_says_so(at_sea):
     """A known limit of the test with few groups: the effect is real."""
-    suspect = at_sea("--score", "iou")["dismissed"][0]
+    suspect = at_sea("--score", "iou", "--threshold", 0.5)["dismissed"][0]
     assert suspect["conditions"]["size_px"].startswith("under ")
     assert "luck" in suspect["reason"]
 
@@ -213,6 +213,7 @@ def test_hits_and_false_alarms_are_pycocotools(read, tmp_path, seed, masks):
     known = COCO(tmp_path / "truth.json")
     judge = COCOeval(known, known.loadRes(str(tmp_path / "results.json")), "bbox")
     judge.params.iouThrs, judge.params.areaRng = np.array([0.5]), [[0, 1e10]]
+    judge.params.maxDets = [1000]
     judge.evaluate()
     expected, alarms, counted = {}, 0, 0
     for image in filter(None, judge.evalImgs):
@@ -223,7 +224,7 @@ def test_hits_and_false_alarms_are_pycocotools(read, tmp_path, seed, masks):
             expected |= {} if crowd else {id: scores.get(match, np.nan)}
         kept = ~image["dtIgnore"][0].astype(bool)
         alarms, counted = alarms + (image["dtMatches"][0][kept] == 0).sum(), counted + kept.sum()
-    assert max(len(image["dtIds"]) for image in filter(None, judge.evalImgs)) == 100
+    assert max(len(image["dtIds"]) for image in filter(None, judge.evalImgs)) > 100
     found = objects["confidence"].where(objects["found"])
     np.testing.assert_array_equal(found, [expected[id] for id in sorted(expected)])
     summary = summarize_coco(tmp_path / "truth.json", tmp_path / "results.json").false_alarms

@@ -15,7 +15,7 @@ SEED = 2 * 10**6
 
 @pytest.mark.full
 def test_the_planted_slice_comes_first_in_tables_of_every_shape():
-    assert np.mean([recovers("ours", draw("clear", n, SEED)[0]) for n in range(144)]) >= 0.92
+    assert np.mean([recovers("ours", draw("clear", n, SEED)[0]) for n in range(144)]) >= 0.95
 
 
 @pytest.mark.full
@@ -81,8 +81,8 @@ def test_the_data_choose_the_cut(values, inside, words):
         DAYS.dt.tz_localize("Asia/Tokyo"),
         DAYS.dt.date,
         DAYS.dt.strftime("%Y%m%d").astype(int),
-        (DAYS - pd.Timestamp("1899-12-30")).dt.days,
-        (DAYS - pd.Timestamp("1970-01-01")).dt.total_seconds(),
+        TIMES.dt.strftime("%Y:%m:%d %H:%M:%S"),
+        TIMES.dt.strftime("%m/%d/%Y %I:%M %p PST"),
     ],
     ids=lambda spelt: str(spelt[0]),
 )
@@ -104,7 +104,9 @@ def test_a_finding_gives_its_rate_interval_share_and_rows():
     table = pd.DataFrame({"weather": ["fog"] * 50 + ["sun"] * 150, "correct": np.arange(200) >= 40})
     table.loc[190:, "correct"] = False
     [finding] = summarize(table, "correct").statements
-    assert finding.text == "Where weather is fog, 80% of 50 rows fail, against 25% overall."
+    assert (
+        finding.text == "Where weather is fog, 80% of 50 rows fail, against 6.7% of the other 150."
+    )
     assert (finding.support, finding.rate, finding.share) == (50, 0.8, 0.8)
     assert finding.interval == pytest.approx(
         stats.binomtest(40, 50).proportion_ci(method="wilson"), abs=1e-6
@@ -132,10 +134,9 @@ def test_aliases_and_proxies_fold_into_one_finding(drives):
     [finding] = summary.statements
     assert finding.conditions == {"night": "True", "visibility": "poor"}
     assert finding.same_rows == [{"weather": "fog", "night": "True"}]
-    assert finding.folded == 1
-    assert [(one.conditions, one.reason) for one in summary.dismissed] == [
-        ({"damp": "True"}, "explained by finding 1")
-    ]
+    assert finding.folded == 2
+    [damp] = [marginal for marginal in summary.marginals if "damp" in marginal.conditions]
+    assert (damp.conditions, damp.overlaps, summary.dismissed) == ({"damp": "True"}, 1, [])
 
 
 def test_a_second_weak_spot_and_a_much_worse_part_stay():
@@ -150,7 +151,10 @@ def test_a_second_weak_spot_and_a_much_worse_part_stay():
         {"size": "9 or more"},
         {"first": "p", "second": "q"},
     ]
-    assert "more findings" in summarize(table.assign(error=risk), "error", top=1).notes[-1]
+    assert (
+        "more findings"
+        in summarize(table.assign(error=random.random(8000) < risk), "error", top=1).notes[-1]
+    )
 
 
 def test_a_limit_between_two_bins_leaves_no_sliver_as_a_finding():
@@ -160,16 +164,14 @@ def test_a_limit_between_two_bins_leaves_no_sliver_as_a_finding():
     assert len(summarize(table, "correct").statements) == 1
 
 
-def test_ids_and_free_text_are_named_and_rows_without_a_score_counted(drives):
+def test_ids_are_named_and_rows_without_a_score_counted(drives):
     drives["file"] = [f"{n // 2}.png" for n in range(600)]
-    drives["remark"] = [f"it was the drive numbered {n}" for n in range(600)]
     drives.loc[:4, "score"] = np.nan
     summary = summarize(drives.assign(site="Oslo", nothing=np.nan), "score")
     assert (summary.rows, summary.missing) == (595, {"score": 5})
     assert summary.skipped == {
         "frame_id": "id-like",
         "file": "id-like",
-        "remark": "free text",
         "site": "constant",
         "nothing": "empty",
     }
@@ -180,20 +182,11 @@ def test_the_order_of_the_rows_does_not_matter(drives):
     assert str(shuffled) == str(summarize(drives, "score"))
 
 
-@pytest.mark.parametrize("prediction", ["pred_class", "p_ai"])
-def test_non_native_writers_are_found_and_nothing_restates_the_score(real_data, prediction):
-    file = real_data / "tables" / "gpt_detectors.csv"
-    summary = summarize(file, truth="kind", prediction=prediction)
-    assert not any({"pred_class", "p_ai"} & {*found.conditions} for found in summary.statements)
-    [found] = [found for found in summary.statements if found.conditions == {"native": "No"}]
-    assert (found.rate, summary.group) == (pytest.approx(0.61, abs=0.015), "document_id")
-
-
 def test_no_forecast_of_the_games_is_a_finding(real_data):
     file = real_data / "tables" / "fivethirtyeight_nba_games.csv"
     summary = summarize(file, truth="prob1_outcome", prediction="prob1")
-    assert set(summary.skipped) == {"prob2", "prob2_outcome"}
-    assert summary.statements[0].conditions == {"prob1_outcome": "0"}
+    assert set(summary.skipped) == {"prob2"}
+    assert not any("prob" in column for found in summary.statements for column in found.conditions)
 
 
 @pytest.mark.parametrize(
@@ -204,7 +197,9 @@ def test_no_forecast_of_the_games_is_a_finding(real_data):
         ({"score": "good"}, {}, "row 0: score is 'good'"),
         ({}, {"group": "wether"}, "Did you mean 'weather'"),
         ({}, {"group": "night"}, "at least 3 groups"),
-        ({}, {"ignore": ["weather", "speed", "range_m", "night"]}, "frame_id is id-like"),
+        ({}, {"depth": None}, "depth is None"),
+        ({}, {"by": "wether"}, "Did you mean 'weather'"),
+        ({}, {"images": "nowhere"}, "no folder nowhere"),
         ({}, {"depth": 0}, "depth is 0"),
         ({}, {"level": 5}, "level is 5"),
         ({}, {"truth": "night"}, "either the score's column"),

@@ -12,9 +12,10 @@ from xaibook import InputError
 from xaibook.subjects.drone.grid import VOCABULARY
 from xaibook.summaries import Vocabulary, protoforms
 from xaibook.summaries.fuzzy import measures
-from xaibook.summaries.fuzzy.lattice import all_cells, count_cells, encode
+from xaibook.summaries.fuzzy.lattice import all_cells, encode
 from xaibook.summaries.fuzzy.membership import Categorical, Numeric, trapezoid
 from xaibook.summaries.fuzzy.sigma_count import plain_sigma_counts, sigma_counts
+from xaibook.summaries.graph import count_cells
 
 # V, truth, focus and simplicity, from Table 4 of Alvey and others (2023).
 TABLE_4 = [

@@ -8,8 +8,10 @@ import pytest
 from scipy import stats
 
 from xaibook.summaries.slices import scan
-from xaibook.summaries.slices.features import Aim, Labels, Part, Ranges
+from xaibook.summaries.slices.features import Aim, Labels, Part
+from xaibook.summaries.slices.ranges import Ranges
 from xaibook.summaries.slices.significance import grouped_z, paired_z, rate_interval, z_score
+from xaibook.summaries.table.variables import Numbers
 
 
 def plain_half_g(n, k, total, failures):
@@ -49,7 +51,7 @@ def every_condition(bins):
 @pytest.mark.parametrize("seed", range(25))
 def test_the_scan_finds_the_best_of_all_runs(seed):
     random = np.random.default_rng(seed)
-    feature = Ranges.of("x", "x", np.arange(10.0), "whole")
+    feature = Ranges.of(Numbers("x", "x", np.arange(10.0), "whole"))
     conditions = list(every_condition(10))
     risk = np.full(11, 0.1)
     risk[list(conditions[random.integers(len(conditions))])] = 0.5
@@ -79,7 +81,7 @@ def test_the_scan_finds_the_best_of_all_sets(seed):
 
 @pytest.mark.parametrize("bins", [3, 4, 17, 60])
 def test_the_conditions_share_no_more_than_the_whole_level(bins):
-    feature = Ranges.of("x", "x", np.arange(bins, dtype=float).repeat(30), "whole")
+    feature = Ranges.of(Numbers("x", "x", np.arange(bins, dtype=float).repeat(30), "whole"))
     assert sum(
         math.exp(-feature.cost(chosen)) for chosen in every_condition(bins)
     ) == pytest.approx(1)
@@ -100,13 +102,13 @@ def test_with_even_groups_of_one_kind_each_the_groups_agree_by_welchs_t():
 def test_the_paired_test_is_close_to_the_exact_one(worse, better):
     part = Part.of(np.repeat([1, 0, 0.5], [worse, better, 500]))
     exact = stats.binomtest(worse, worse + better, alternative="greater").pvalue
-    assert stats.norm.sf(paired_z(part, [])) == pytest.approx(exact, rel=0.2)
+    assert stats.norm.sf(paired_z(part, part, [])) == pytest.approx(exact, rel=0.2)
 
 
 def test_an_interval_covers_the_rate_of_grouped_rows():
     random, groups, covered = np.random.default_rng(0), np.arange(1200) // 30, []
     for _ in range(300):
         failing = random.random(1200) < random.beta(1.5, 3.5, 40)[groups]
-        low, high = rate_interval(Part.of(failing.astype(float)), groups)
+        low, high = rate_interval(Part.of(failing.astype(float)), [groups])
         covered.append(low <= 0.3 <= high)
     assert 0.91 <= np.mean(covered) <= 0.98

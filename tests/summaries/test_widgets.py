@@ -27,15 +27,15 @@ def test_the_sliders_rank_as_python_does(page, show):
 
 
 def test_the_graph_is_walked_by_keyboard_and_by_mouse(page, show, drives):
-    summary = summarize(drives, "score")
+    summary = summarize(drives, "score", threshold=0.5)
     show(summary.widget())
     sentence, fog = page.locator(".xw-sentence"), drives.query("weather == 'fog'")
     expect(sentence).to_contain_text(summary.statements[0].text.partition(", against")[0])
     page.get_by_role("button", name="− speed is 20 or more").press("Enter")
-    expect(sentence).to_contain_text(f"{(fog['score'] <= 0.5).mean():.0%} of {len(fog)} rows")
+    expect(sentence).to_contain_text(f"{(fog['score'] < 0.5).mean():.0%} of {len(fog)} rows")
     page.get_by_role("button", name="+ night is True").press("Enter")
     expect(sentence).to_contain_text(f"of {fog['night'].sum()} rows")
-    expect(sentence).to_contain_text("Not a finding: explained by finding 1")
+    expect(sentence).to_contain_text("Not a finding: it overlaps finding 1")
     page.locator(".xw-badge").first.click()
     expect(sentence).to_contain_text("Finding 1.")
 

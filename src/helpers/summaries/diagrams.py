@@ -294,21 +294,22 @@ def four_counts(counts: np.ndarray, title: str) -> Diagram:
 
 def shared_level() -> Diagram:
     """How the level of the test is divided among the slices."""
-    panel = Diagram(218, "Three bars. Each divides the first half of the bar above it.")
+    panel = Diagram(218, "Three bars. Each divides the first part of the bar above it.")
     rows = [
         ("All of the level", {"one condition": 0.5, "two": 0.25, "three…": 0.25}),
-        ("One condition", {"age": 0.5, "night": 0.5}),
-        ("Age", {"ranges with one limit": 0.5, "bands": 0.25, "others": 0.25}),
+        ("One condition", {"ranges of age": 1 / 3, "single ages": 1 / 3, "night": 1 / 3}),
+        ("Ranges of age", {"ranges with one limit": 0.5, "bands": 0.25, "others": 0.25}),
     ]
     for row, (name, parts) in enumerate(rows):
-        y, left = 38 + 80 * row, 4.0
+        y = 38 + 80 * row
+        left = 4.0
         panel.label(4, y - 26, name, anchor="start", size=12, bold=True)
         for n, (text, share) in enumerate(parts.items()):
             width = 352 * share
             panel.box(left + width / 2, y, text, width=width - 3, colour=GREY if n else BLUE)
             left += width
         if row < len(rows) - 1:
-            panel.arrow((150, y + 16), (150, y + 62), "divide", colour=BLUE)
+            panel.arrow((112, y + 16), (112, y + 62), "divide", colour=BLUE)
     return panel
 
 

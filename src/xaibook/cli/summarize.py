@@ -35,9 +35,27 @@ def summarize(
     compare: Annotated[
         str | None, _column("The old model's score or prediction. Finds what got worse.")
     ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(help="A score or an error beyond it fails. A prediction over it is positive."),
+    ] = None,
+    positive: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="Of two classes, the one to be detected.")
+    ] = None,
+    task: Annotated[str, typer.Option(help="Read the truth as classes, amounts or sets.")] = "auto",
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Give each of its groups' error rates. Repeatable."),
+    ] = None,
+    images: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Measure the pictures that a column names."),
+    ] = None,
     high_is_bad: Annotated[
         bool | None,
-        typer.Option("--high-is-bad/--low-is-bad", help="By default, the score's name decides."),
+        typer.Option(
+            "--high-is-bad/--low-is-bad", help="By default its name says, or you are asked."
+        ),
     ] = None,
     by_size: Annotated[
         bool, typer.Option("--by-size", help="For a signed score, of which 0 is best.")
@@ -97,7 +115,11 @@ def summarize(
         "group": False if no_group else group,
         "ignore": ignore or (),
         "depth": depth,
-        "min_support": min_support,
+        "min_support": "auto" if min_support is None else min_support,
+        "threshold": threshold,
+        "by": by or (),
+        "images": images,
+        "task": task,
         "level": level,
         "top": top,
     }
@@ -107,12 +129,10 @@ def summarize(
         "compare": compare,
         "by_size": by_size,
         "sheet": sheet,
+        "positive": positive,
     }
-    if (
-        table
-        and (score or (truth and prediction))
-        and not (coco_truth or coco_results or any_class)
-    ):
+    is_of_coco = coco_truth or coco_results or any_class
+    if table and (score or (truth and prediction)) and not is_of_coco:
         summary = summaries.summarize(table, **options, **of_a_table)
     elif coco_truth and coco_results and not (table or any(of_a_table.values())):
         summary = summaries.summarize_coco(coco_truth, coco_results, any_class=any_class, **options)
@@ -129,7 +149,6 @@ def summarize(
     if gexf:
         summary.save_gexf(gexf)
     print_report(summary, as_json, html)
-    if fail_on_finding and any(
-        part and part.statements for part in (summary, summary.false_alarms)
-    ):
+    has_false_alarms = summary.false_alarms and summary.false_alarms.statements
+    if fail_on_finding and (summary.statements or has_false_alarms):
         raise typer.Exit(1)

@@ -36,6 +36,7 @@ _MODULES = {
     "drone-rewrites": "summaries.drone_rewrites",
     "sea-summaries": "summaries.sea_summaries",
     "summary-trials": "summaries.summary_trials",
+    "summary-nulls": "summaries.summary_nulls",
     "summary-peers": "summaries.summary_peers",
 }
 NAMES = tuple(_MODULES)

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING
 from xaibook.core.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from xaibook.summaries.coco.compute import coco_objects, summarize_coco
-    from xaibook.summaries.compute import summarize
+    from xaibook.summaries.api import summarize, summarize_coco
+    from xaibook.summaries.coco.tables import coco_objects
     from xaibook.summaries.fuzzy.ranking import Protoforms, protoforms
     from xaibook.summaries.fuzzy.vocabulary import Vocabulary
-    from xaibook.summaries.report import Summary
+    from xaibook.summaries.report.summary import Summary
+    from xaibook.summaries.settings import Settings
 
 __all__ = [
     "Protoforms",
+    "Settings",
     "Summary",
     "Vocabulary",
     "coco_objects",
@@ -28,11 +30,12 @@ __all__ = [
 
 _HOMES = {
     "Protoforms": "fuzzy.ranking",
-    "Summary": "report",
+    "Settings": "settings",
+    "Summary": "report.summary",
     "Vocabulary": "fuzzy.vocabulary",
-    "coco_objects": "coco.compute",
+    "coco_objects": "coco.tables",
     "protoforms": "fuzzy.ranking",
-    "summarize": "compute",
-    "summarize_coco": "coco.compute",
+    "summarize": "api",
+    "summarize_coco": "api",
 }
 __getattr__, __dir__ = lazy_exports(__name__, _HOMES)

@@ -86,6 +86,6 @@ def test_the_stored_comparison_meets_its_targets():
     tables = read_study("summary-peers", "tables.csv").groupby(["kind", "method"])["yes"]
     assert min(tables.size()[kind, "ours"] for kind in ("clear", "none")) >= 400
     recovered = tables.mean()["clear"]
-    assert recovered["ours"] >= 0.92
+    assert recovered["ours"] >= 0.95
     assert recovered["ours"] > recovered.drop("ours").max()
     assert tables.mean()["none", "ours"] <= 0.06

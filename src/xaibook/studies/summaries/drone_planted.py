@@ -24,7 +24,7 @@ def _firsts(table: pd.DataFrame, words: Vocabulary) -> dict[str, dict[str, str]]
         ].item()
         for quantifier in ("many", "some")
     }
-    findings = summarize(table, "confidence", words, top=1).statements
+    findings = summarize(table, "confidence", words, top=1, graph_size=0).statements
     return firsts | {"ours": findings[0].conditions if findings else {}}
 
 
@@ -42,7 +42,8 @@ def compute(frames: int, tables: int, seed: int) -> Files:
     grid = stored_frames()[list(words.columns)]
     require_within(200, len(grid), frames=frames)
     require_within(1, 10_000, tables=tables)
-    random, rows = np.random.default_rng([seed, frames]), []
+    random = np.random.default_rng([seed, frames])
+    rows = []
     for number in range(tables):
         sample = grid.sample(frames, random_state=random)
         columns = random.choice(list(words.columns), 1 + number % 2, replace=False).tolist()

@@ -12,7 +12,8 @@ from xaibook.summaries import protoforms
 def compute(top: int) -> Files:
     """Each reader's ``top`` statements, and any that tie with the last of them."""
     require_within(1, 1000, top=top)
-    statements, lists = protoforms(stored_frames(), "confidence", VOCABULARY), {}
+    statements = protoforms(stored_frames(), "confidence", VOCABULARY)
+    lists = {}
     for user, wishes in {"A": USER_A, "B": USER_B}.items():
         ranked = statements.rank(**wishes, top=None)
         lists[user] = ranked[ranked["value"] >= ranked["value"][top]]

@@ -41,7 +41,8 @@ def compute(frames: int, samples: int, seed: int) -> Files:
     grid, words = stored_frames(), Vocabulary.load(VOCABULARY)
     require_within(10, len(grid) // 2, frames=frames)
     require_within(1, 10_000, samples=samples)
-    random, counts = np.random.default_rng([seed, frames]), []
+    random = np.random.default_rng([seed, frames])
+    counts = []
     for number in range(samples):
         sample = grid.sample(frames, random_state=random)
         tops = _top_tens(sample, grid.drop(sample.index), words, random)

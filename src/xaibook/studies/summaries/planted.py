@@ -1,6 +1,8 @@
 """Made-up tables of many shapes and sizes, each with one weak slice or none."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,19 +36,44 @@ class Planted:
         return str(self.table.columns[-1])
 
 
-def _columns(random: np.random.Generator, rows: int, unit: np.ndarray | None) -> pd.DataFrame:
-    """Everyday columns. With units, each column is fixed in a unit, leans with it, or is free."""
+def in_units(random: np.random.Generator, rows: int, unit: np.ndarray | None) -> np.ndarray:
+    """A standard normal value for each row, which is fixed in a unit, leans with it, or is free."""
+    shared = 0 if unit is None else random.choice([0, 0.5, 1], p=[0.4, 0.3, 0.3])
+    of_rows: np.ndarray = (1 - shared) ** 0.5 * random.normal(size=rows)
+    if unit is None:
+        return of_rows
+    return np.asarray(of_rows + shared**0.5 * random.normal(size=rows)[unit])
 
-    def normal() -> np.ndarray:
-        shared = 0 if unit is None else random.choice([0, 0.5, 1], p=[0.4, 0.3, 0.3])
-        of_rows: np.ndarray = (1 - shared) ** 0.5 * random.normal(size=rows)
-        return of_rows if unit is None else of_rows + shared**0.5 * random.normal(size=rows)[unit]
+
+def uneven_units(random: np.random.Generator, rows: int) -> tuple[int, np.ndarray, np.ndarray]:
+    """15 to 400 units of unequal size: how many, each row's, and its unit's luck in log odds."""
+    count = int(np.clip(rows // random.integers(8, 120), 15, 400))
+    sizes = random.lognormal(0, random.uniform(0.3, 1.2), count)
+    unit = random.choice(count, rows, p=sizes / sizes.sum())
+    return count, unit, random.normal(0, random.uniform(0.5, 1.5), count)[unit]
+
+
+def unit_names(random: np.random.Generator, count: int) -> np.ndarray:
+    """Numbers from 0, long numbers, or texts."""
+    names: list[Any] = [
+        np.arange(count),
+        random.integers(10**5, 10**6, count),
+        [f"S{n}" for n in range(count)],
+    ]
+    return np.asarray(random.permutation(names[random.integers(3)]))
+
+
+def everyday_columns(
+    random: np.random.Generator, rows: int, normal: Callable[[], np.ndarray]
+) -> pd.DataFrame:
+    """8 to 13 columns, most of which are made of values that ``normal`` draws."""
 
     def labels(names: list[str] | np.ndarray, evenness: float) -> np.ndarray:
         shares = random.dirichlet(np.full(len(names), evenness)).cumsum()[:-1]
         return np.asarray(names)[np.searchsorted(ndtri(shares), normal())]
 
-    age, shops = normal(), int(np.clip(rows // random.integers(30, 80), 10, 300))
+    age = normal()
+    shops = int(np.clip(rows // random.integers(30, 80), 10, 300))
     table = pd.DataFrame(
         {
             "age": np.clip(52 + 17 * age, 18, 99).round(),
@@ -74,7 +101,8 @@ def _slice(random: np.random.Generator, table: pd.DataFrame, shape: str) -> pd.S
     def among(column: str, count: int = 1) -> pd.Series:
         return table[column].isin(random.permutation(table[column].unique().tolist())[:count])
 
-    start, width = random.uniform(0.15, 0.75), random.uniform(0.03, 0.12)
+    start = random.uniform(0.15, 0.75)
+    width = random.uniform(0.03, 0.12)
     return {
         "label": lambda: among(str(random.choice(["light", "region"]))),
         "several labels": lambda: among("region", int(random.integers(2, 5))),
@@ -106,13 +134,9 @@ def planted_table(
     random = np.random.default_rng(seed)
     kind = random.choice(["correct", "loss", "residual"], p=[0.6, 0.2, 0.2])
     while True:
-        rows, unit, luck = int(random.choice(_ROWS)), None, np.zeros(1)
-        if grouped:
-            count = int(np.clip(rows // random.integers(8, 120), 15, 400))
-            sizes = random.lognormal(0, random.uniform(0.3, 1.2), count)
-            unit = random.choice(count, rows, p=sizes / sizes.sum())
-            luck = random.normal(0, random.uniform(0.5, 1.5), count)[unit]
-        table = _columns(random, rows, unit)
+        rows = int(random.choice(_ROWS))
+        count, unit, luck = uneven_units(random, rows) if grouped else (0, None, np.zeros(1))
+        table = everyday_columns(random, rows, partial(in_units, random, rows, unit))
         inside = _slice(random, table, shape).to_numpy() if shape else np.zeros(rows, bool)
         usual = np.exp(random.uniform(*np.log([0.02, 0.3]))) if kind == "correct" else 0.2
         effect = random.uniform(*np.log([4, 30])) * inside
@@ -122,12 +146,7 @@ def planted_table(
     badness = logit(risk) + random.logistic(size=rows)
     failing = badness > (0 if kind == "correct" else np.quantile(badness, 0.75))
     if unit is not None:
-        names: list[Any] = [
-            np.arange(count),
-            random.integers(10**5, 10**6, count),
-            [f"S{n}" for n in range(count)],
-        ]
-        table.insert(0, "source", random.permutation(names[random.integers(3)])[unit])
+        table.insert(0, "source", unit_names(random, count)[unit])
     size = np.exp(1 + badness / 4).round(4)
     scores = {"correct": 1 - failing, "loss": size, "residual": size * random.choice([-1, 1], rows)}
     table[str(kind)] = scores[kind]
@@ -140,7 +159,8 @@ def _has(
     """Whether the expected z-score, less what the units' luck would blur, is of this strength."""
     z = z_score(inside.sum(), risk[inside].sum(), len(risk), risk.sum())
     if unit is not None:
-        loads, rate = inside - inside.mean(), risk.mean()
+        loads = inside - inside.mean()
+        rate = risk.mean()
         between = (expit(logit(rate) + luck).var() / (rate * (1 - rate))).clip(max=1)
         z /= np.sqrt(
             1 - between + between * np.square(np.bincount(unit, loads)).sum() / (loads @ loads)

@@ -14,7 +14,10 @@ from xaibook.core.parameters import require_within
 from xaibook.studies.runner import Files, Study, as_csv
 from xaibook.subjects.drone.sea import RESULTS, SEADRONESSEE, TRUTH
 from xaibook.summaries import coco_objects, protoforms, summarize
-from xaibook.summaries.summary import Finding
+from xaibook.summaries.slices.findings import Finding
+
+THRESHOLD = 0.5
+"""An object that is found with less confidence counts as a failure."""
 
 
 def _files() -> list[Path]:
@@ -44,7 +47,14 @@ def sea_findings(objects: pd.DataFrame, grouped: bool, top: int = 100) -> Sequen
     """By clips, or as if every object were independent."""
     group: Literal["clip", False] = "clip" if grouped else False
     summary = summarize(
-        objects, "confidence", group=group, ignore=["clip"], top=top, noun="objects"
+        objects,
+        "confidence",
+        threshold=THRESHOLD,
+        group=group,
+        ignore=["clip"],
+        top=top,
+        graph_size=0,
+        noun="objects",
     )
     return summary.statements
 
@@ -62,7 +72,8 @@ def _on_scores(objects: pd.DataFrame) -> dict[str, int]:
 def compute(shuffles: int, seed: int) -> Files:
     """The findings, the paper's ranking, the rates behind them, and what chance alone gives."""
     require_within(1, 10_000, shuffles=shuffles)
-    objects, random = sea_objects(), np.random.default_rng(seed)
+    objects = sea_objects()
+    random = np.random.default_rng(seed)
     findings = [
         {"grouped": grouped, "text": found.text, "columns": "+".join(found.conditions)}
         for grouped in (False, True)
@@ -83,7 +94,8 @@ def compute(shuffles: int, seed: int) -> Files:
             fake = objects.assign(confidence=pd.Series(moved, scores.index))
             chance.append({"scores": kind, **_on_scores(fake)})
 
-    objects["failed"], objects["missed"] = objects["confidence"] <= 0.5, objects["confidence"] == 0
+    objects["failed"] = objects["confidence"] < THRESHOLD
+    objects["missed"] = objects["confidence"] == 0
     objects["small"] = objects["size_px"] < objects["size_px"].quantile(1 / 3)
     counts = {
         "objects": ("failed", "size"),

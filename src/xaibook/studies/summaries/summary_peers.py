@@ -21,15 +21,15 @@ def draw(kind: str, number: int, seed: int) -> tuple[Planted, str]:
     table_seed = seed + 10**5 * KINDS.index(kind) + number
     if kind == "none":
         return planted_table(table_seed, grouped=number % 2 == 1), "none"
-    shape, turn = SHAPES[number % len(SHAPES)], number // len(SHAPES)
-    return planted_table(table_seed, shape, turn % 4 == 3, kind), shape
+    turn, place = divmod(number, len(SHAPES))
+    return planted_table(table_seed, SHAPES[place], turn % 4 == 3, kind), SHAPES[place]
 
 
 def recovers(method: str, planted: Planted) -> bool:
     """Whether the first slice is the planted one. A peer sees every row, and faces no test."""
     found = np.zeros(len(planted.table), bool)
     if method == "ours":
-        for finding in summarize(planted.table, planted.score, top=1).statements:
+        for finding in summarize(planted.table, planted.score, top=1, graph_size=0).statements:
             found[finding.rows] = True
     else:
         found = PEERS[method](planted.table.iloc[:, :-1], planted.failing, ~found)[0]
@@ -43,7 +43,7 @@ def invents(method: str, planted: Planted) -> bool:
     Fisher's exact test, at 5%, on the other half.
     """
     if method == "ours":
-        findings = summarize(planted.table, planted.score).statements
+        findings = summarize(planted.table, planted.score, graph_size=0).statements
         return any({*finding.conditions} - {planted.group} for finding in findings)
     seen = np.arange(len(planted.table)) % 2 == 0
     found, columns = PEERS[method](planted.table.iloc[:, :-1], planted.failing, seen)

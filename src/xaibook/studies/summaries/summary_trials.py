@@ -17,16 +17,17 @@ def trial(seed: int, score: str, grouping: str, effect: float) -> dict[str, bool
     """
     table, planted = trial_table(seed, score, grouping, effect)
     if not effect:
-        ours = summarize(table, "score").statements
+        ours = summarize(table, "score", graph_size=0).statements
         found = {"ours": any({*finding.conditions} - {"clip"} for finding in ours)}
         if grouping != "independent":
-            blind = summarize(table, "score", group=False, ignore=["clip"], top=1)
+            blind = summarize(table, "score", group=False, ignore=["clip"], top=1, graph_size=0)
             found["without groups"] = bool(blind.statements)
         return found
     (_, weather), (column, end) = planted.items()
-    shares, first = table[column].rank(pct=True), np.zeros(len(table), bool)
+    shares = table[column].rank(pct=True)
+    first = np.zeros(len(table), bool)
     inside = (table["weather"] == weather) & (shares < 1 / 3 if end == "low" else shares > 2 / 3)
-    for finding in summarize(table, "score", top=1).statements:
+    for finding in summarize(table, "score", top=1, graph_size=0).statements:
         first[finding.rows] = True
     return {"ours": is_planted(first, inside.to_numpy())}
 

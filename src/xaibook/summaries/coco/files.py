@@ -54,6 +54,13 @@ class Image(_Record):
     model_config = ConfigDict(extra="allow")
     id: Id
     file_name: str | None = None
+    neg_category_ids: list[Id] | None = None
+    not_exhaustive_category_ids: list[Id] | None = None
+
+    @property
+    def is_federated(self) -> bool:
+        """Whether it was checked for only some of the classes, as LVIS's images are."""
+        return self.neg_category_ids is not None or self.not_exhaustive_category_ids is not None
 
 
 class Category(_Record):
@@ -78,6 +85,11 @@ class Annotation(Box):
     bbox: tuple[float, float, _Side, _Side]
     iscrowd: bool | None = False
     ignore: bool | None = False
+
+    @property
+    def is_an_object(self) -> bool:
+        """Whether it is there to be found."""
+        return not (self.iscrowd or self.ignore)
 
 
 class Detection(Box):
@@ -123,7 +135,8 @@ def _validated(path: Path, document: Any, kind: type[_Kind], what: str) -> _Kind
 def require_known(path: Path, boxes: Sequence[Box], field: str, known: set[str]) -> None:
     """Refuse a box with an id that the ground truth does not list."""
     for number, box in enumerate(boxes):
-        if (value := getattr(box, field)) not in known:
+        value = getattr(box, field)
+        if value not in known:
             raise InputError(
                 f"{path}: box {number} has {field} {value}, which the ground truth does not list. "
                 f"Its ids are such as {', '.join(sorted(known)[:3]) or 'none'}."
@@ -142,7 +155,8 @@ def read_coco(truth_file: Path, results_file: Path) -> tuple[Truth, Results]:
         if len(ids) < len(listed):
             raise InputError(f"{truth_file} lists the {field} {ids.most_common(1)[0][0]} twice.")
         require_known(truth_file, truth.annotations, field, set(ids))
-    if isinstance(document := _load(results_file), dict):
+    document = _load(results_file)
+    if isinstance(document, dict):
         return truth, _validated(results_file, document, Results, "results")
     boxes = _validated(results_file, document, list[Detection], "results, a list of boxes")
     return truth, Results.model_construct(annotations=boxes)

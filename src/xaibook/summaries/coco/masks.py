@@ -12,9 +12,11 @@ def _run_lengths(text: str) -> list[int]:
     for code in (ord(letter) - 48 for letter in text):
         if not 0 <= code < 64 or shift > 50:
             raise ValueError("the mask's counts are not COCO's compressed run lengths")
-        value, shift = value | (code & 31) << shift, shift + 5
-        if not code & 32:
-            value -= (code & 16 > 0) << shift
+        value |= (code & 31) << shift
+        shift += 5
+        if not code & 32:  # The run's last character.
+            if code & 16:  # Its sign.
+                value -= 1 << shift
             runs.append(value + (runs[-2] if len(runs) > 2 else 0))
             value = shift = 0
     return runs
@@ -35,7 +37,8 @@ def mask_box(mask: Any) -> tuple[float, ...]:
             y = np.array([0, height - 1]) if (x[0] < x[1]).any() else y  # A run that wraps round.
             pixel = 1
         else:
-            (x, y), pixel = np.hstack([[], *mask]).astype(float).reshape(-1, 2).T, 0
+            x, y = np.hstack([[], *mask]).astype(float).reshape(-1, 2).T
+            pixel = 0
     except (KeyError, IndexError, TypeError, OverflowError) as error:
         raise ValueError("a mask must be polygons, or have a size and counts") from error
     if not x.size:

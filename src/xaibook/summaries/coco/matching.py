@@ -1,4 +1,4 @@
-"""Pairing detections with true objects, as pycocotools does at an IoU of 0.5."""
+"""Pairing detections with true objects, as pycocotools does at an IoU of 0.5, with no cap."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from xaibook.core.boxes import box_iou
 from xaibook.summaries.coco.files import Annotation, Box, Detection
 
-MIN_IOU, MAX_DETECTIONS = 0.5, 100
+MIN_IOU = 0.5
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Matches:
     detection: np.ndarray
     iou: np.ndarray
     counted: np.ndarray
-    """For each detection: whether it is among the 100 surest, and does not lie on a crowd."""
+    """For each detection: whether it is a hit or a false alarm. One on a crowd is neither."""
 
     @property
     def hits(self) -> int:
@@ -43,36 +43,37 @@ def match(
 
     ``found`` has the corners of the detections.
     """
-    places: dict[tuple[str, str], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for side, boxes in enumerate((annotations, detections)):
-        for number, box in enumerate(boxes):
-            places[box.image_id, "" if any_class else box.category_id][side].append(number)
-    true, count = corners(annotations), len(annotations)
+    objects_in, detections_in = (
+        _by_image_and_class(b, any_class) for b in (annotations, detections)
+    )
+    true = corners(annotations)
     crowds = np.array([bool(box.iscrowd) for box in annotations], bool)
-    ignored = crowds | np.array([bool(box.ignore) for box in annotations], bool)
-    matches = Matches(np.full(count, -1), np.zeros(count), np.zeros(len(detections), bool))
-    for objects, rivals in places.values():
-        rivals = sorted(rivals, key=lambda number: -detections[number].score)[:MAX_DETECTIONS]
-        matches.counted[rivals] = True
-        if not (objects and rivals):
-            continue
-        objects.reverse()  # Of equal overlaps, pycocotools takes the last.
-        fits, free = box_iou(found[rivals], true[objects]), ~ignored[objects]
-        on_ignored = (
-            _covered(found[rivals], true[objects], fits, crowds[objects])[:, ignored[objects]]
-            >= MIN_IOU
-        )
-        for place in np.flatnonzero((fits >= MIN_IOU).any(axis=1) | on_ignored.any(axis=1)):
-            best = (fits[place] * free).argmax()
-            if free[best] and fits[place, best] >= MIN_IOU:
-                matches.detection[objects[best]], matches.iou[objects[best]] = (
-                    rivals[place],
-                    fits[place, best],
-                )
-                free[best] = False
-            elif on_ignored[place].any():
+    ignored = np.array([not box.is_an_object for box in annotations], bool)
+    count = len(annotations)
+    matches = Matches(np.full(count, -1), np.zeros(count), np.ones(len(detections), bool))
+    for key in objects_in.keys() & detections_in.keys():
+        objects = objects_in[key][::-1]  # Of equal overlaps, pycocotools takes the last.
+        rivals = sorted(detections_in[key], key=lambda number: -detections[number].score)
+        ious = box_iou(found[rivals], true[objects])
+        covered = _covered(found[rivals], true[objects], ious, crowds[objects])
+        is_on_ignored = covered[:, ignored[objects]].max(axis=1, initial=0) >= MIN_IOU
+        is_free = ~ignored[objects]
+        for place in np.flatnonzero((ious >= MIN_IOU).any(axis=1) | is_on_ignored):
+            best = np.where(is_free, ious[place], 0).argmax()
+            if is_free[best] and ious[place, best] >= MIN_IOU:
+                matches.detection[objects[best]] = rivals[place]
+                matches.iou[objects[best]] = ious[place, best]
+                is_free[best] = False
+            elif is_on_ignored[place]:
                 matches.counted[rivals[place]] = False
     return matches
+
+
+def _by_image_and_class(boxes: Sequence[Box], any_class: bool) -> dict[tuple[str, str], list[int]]:
+    places = defaultdict(list)
+    for place, box in enumerate(boxes):
+        places[box.image_id, "" if any_class else box.category_id].append(place)
+    return places
 
 
 def _covered(

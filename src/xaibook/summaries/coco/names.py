@@ -42,7 +42,8 @@ def with_true_classes(
     truth: Truth, results: Results, path: Path, notes: list[str]
 ) -> list[Detection]:
     """The detections, with their classes matched by name if the results give any that fit."""
-    boxes, listed_names = results.annotations, {item.id: item.name for item in results.categories}
+    boxes = results.annotations
+    listed_names = {item.id: item.name for item in results.categories}
     names = [box.category_name or listed_names.get(box.category_id) for box in boxes]
     known = {plain_name(item.name): item.id for item in truth.categories}
     exact = {item.name: item.id for item in truth.categories}
@@ -54,8 +55,11 @@ def with_true_classes(
         nameless = next(box for box, name in zip(boxes, names, strict=True) if not name)
         raise InputError(f"{path} names some classes, but not {nameless.category_id}. Name it.")
     true_ids = [ids[name or ""] for name in names]
-    if strange := sorted(name for name, id in ids.items() if id is None):
-        listed = listing(strange[:5] + [f"{len(strange) - 5} more"] * (len(strange) > 5))
+    strange = sorted(name for name, id in ids.items() if id is None)
+    if strange:
+        listed = listing(
+            strange if len(strange) <= 5 else [*strange[:5], f"{len(strange) - 5} more"]
+        )
         spare = [box for box, id in zip(boxes, true_ids, strict=True) if id is None]
         unnamed = [box for box in truth.annotations if box.category_id not in ids.values()]
         if match(unnamed, spare, corners(spare), True).hits > min(len(unnamed), len(spare)) / 2:
@@ -76,12 +80,14 @@ def with_true_images(
     Where they give none, their ids may still be the files' stems. If both readings fit, the one
     that finds more objects is taken.
     """
-    find, known = _by_file_name(truth.images), {image.id for image in truth.images}
+    find = _by_file_name(truth.images)
+    known = {image.id for image in truth.images}
     listed_names = {image.id: image.file_name for image in results.images}
     names = [box.file_name or listed_names.get(box.image_id) for box in boxes]
     by_name: Mapping[str | None, str | None] = {name: find(name) for name in set(names) if name}
     if any(by_name.values()):
-        if lost := next((name for name, id in by_name.items() if id is None), None):
+        lost = next((name for name, id in by_name.items() if id is None), None)
+        if lost:
             raise InputError(
                 f"{path} names the image {lost}, which the ground truth does not list once."
             )
@@ -102,34 +108,32 @@ def with_true_images(
     return list(boxes)
 
 
-def images_not_run(
+def unlisted_images(
     truth: Truth, results: Results, boxes: Sequence[Detection], notes: list[str]
 ) -> set[str]:
-    """Those that the results' own list lacks, or a tail too long to be the detector's fault."""
-    seen, busy = {box.image_id for box in boxes}, {box.image_id for box in truth.annotations}
-    images = [image for image in truth.images if image.id in busy]
-    if not seen:
+    """Those with objects that the results' own list of images lacks."""
+    seen = {box.image_id for box in boxes}
+    if not seen or len(results.images) <= len(seen):  # It may list only those with detections.
         return set()
-    if len(results.images) > len(seen):  # So the list is of more than the images with detections.
-        find = _by_file_name(truth.images)
-        listed = {find(image.file_name or "") or image.id for image in results.images}
-        if unlisted := busy - listed - seen:
-            notes.append(
-                f"{len(unlisted):,} images are left out, since the results do not list them."
-            )
-        return unlisted
-    orders: list[Callable[[Image], tuple[int, str]]] = [
-        lambda image: (0, ""),
-        lambda image: (len(image.id), image.id),
-        lambda image: (0, image.file_name or ""),
+    find = _by_file_name(truth.images)
+    listed = {find(image.file_name or "") or image.id for image in results.images}
+    unlisted = {box.image_id for box in truth.annotations} - listed - seen
+    if unlisted:
+        notes.append(f"{len(unlisted):,} images are left out, since the results do not list them.")
+    return unlisted
+
+
+def notes_on_a_silent_end(truth: Truth, boxes: Sequence[Detection]) -> list[str]:
+    """Say so if the last images have no detections, and are too many for that to be chance."""
+    seen = {box.image_id for box in boxes}
+    with_objects = {box.image_id for box in truth.annotations}
+    ids = [image.id for image in truth.images if image.id in with_objects]
+    reached = max((place + 1 for place, id in enumerate(ids) if id in seen), default=0)
+    end = ids[reached:]
+    chance_of_none = (sum(id not in seen for id in ids[:reached]) + 1) / (reached + 2)
+    if not reached or len(end) < 5 or chance_of_none ** len(end) >= _SURPRISE:
+        return []
+    return [
+        f"Images {end[0]} to {end[-1]} have no results, so their objects count as missed. If the "
+        f"run stopped there, take these {len(end):,} out of the ground truth."
     ]
-    for order in (sorted(images, key=key) for key in orders):
-        ran = max((place + 1 for place, image in enumerate(order) if image.id in seen), default=0)
-        tail, empty = order[ran:], sum(image.id not in seen for image in order[:ran])
-        if ran and len(tail) >= 5 and ((empty + 1) / (ran + 2)) ** len(tail) < _SURPRISE:
-            notes.append(
-                f"Images {tail[0].id} to {tail[-1].id} have no results, as if the run had stopped "
-                f"there. These {len(tail):,} are left out, and only the others are scored."
-            )
-            return {image.id for image in tail}
-    return set()

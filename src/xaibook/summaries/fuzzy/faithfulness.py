@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from xaibook.core.text import printable
-from xaibook.summaries.fuzzy.discretize import tokens
 from xaibook.summaries.fuzzy.sentences import Conditions, merge, where
 from xaibook.summaries.fuzzy.vocabulary import Vocabulary
+from xaibook.summaries.table.names import tokens
 
 _NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
 _REVERSALS = {

@@ -1,7 +1,7 @@
 """From a user's table to memberships: how well each word fits each row."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -12,19 +12,15 @@ import pandas as pd
 from xaibook.core.errors import InputError
 from xaibook.core.progress import track
 from xaibook.core.table import Column, Table
-from xaibook.summaries.fuzzy.discretize import (
-    Unusable,
-    discretize,
-    discretize_score,
-    named_as_id,
-    tokens,
-)
+from xaibook.summaries.fuzzy.discretize import discretize, discretize_score
 from xaibook.summaries.fuzzy.lattice import require_feasible
 from xaibook.summaries.fuzzy.membership import Attribute, Categorical, Numeric
 from xaibook.summaries.fuzzy.vocabulary import Vocabulary
+from xaibook.summaries.table.names import named_columns
+from xaibook.summaries.table.scores import require_varied
+from xaibook.summaries.table.variables import Unusable, read_values, read_variable, stand_in_note
 
 VocabularyLike = Vocabulary | str | PathLike[str] | None
-_VERSIONS = {"version", "firmware"}
 _CHECK_EVERY = 100
 
 
@@ -69,14 +65,17 @@ def read_rows(
     table: Table, score: str, vocabulary: VocabularyLike, depth: int | None, ignore: Sequence[str]
 ) -> Rows:
     """Infer what ``vocabulary`` does not give, and measure the memberships."""
-    score, vocabulary = table[score].name, as_vocabulary(vocabulary)
-    words, scores = score_words(table, score, vocabulary), table[score].numbers()
+    score = table[score].name
+    vocabulary = as_vocabulary(vocabulary)
+    words = score_words(table, score, vocabulary)
+    scores = table[score].numbers()
     scores = words.known(scores) if words else scores
-    scored, notes = ~np.isnan(scores), list(table.notes)
-    require_varied(table, score, scores[scored])
-    words = words or discretize_score(score, scores[scored], False)
+    scored = ~np.isnan(scores)
+    require_varied(table[score], scores)
+    words = words or discretize_score(score, scores[scored])
+    notes = list(table.notes)
     table = table if scored.all() else table.take(np.flatnonzero(scored))
-    columns = _columns(table, vocabulary, {score, *named(table, ignore)}, depth)
+    columns = _columns(table, vocabulary, {score, *named_columns(table, ignore)}, depth)
     require_feasible([len(known.words) for known, _ in columns.values()], depth, len(table))
 
     memberships = []
@@ -96,35 +95,19 @@ def as_vocabulary(given: VocabularyLike) -> Vocabulary | None:
     return given if given is None or isinstance(given, Vocabulary) else Vocabulary.load(given)
 
 
-def named(table: Table, texts: Sequence[str]) -> list[str]:
-    """Each text is one column, or several with commas between."""
-    texts = [texts] if isinstance(texts, str) else texts
-    names = (name for text in texts for name in ([text] if text in table else text.split(",")))
-    return [table[name.strip()].name for name in names if name.strip()]
-
-
 def score_words(table: Table, score: str, vocabulary: Vocabulary | None) -> Numeric | None:
     """The user's words for the score, if any, from the lowest to the highest."""
     given = {table[c].name: words for c, words in (vocabulary.score if vocabulary else {}).items()}
-    if isinstance(words := given.get(score), Categorical):
+    words = given.get(score)
+    if isinstance(words, Categorical):
         raise InputError(f"The vocabulary must give the score {score} `words`, not `categories`.")
-    return words and replace(words, words=dict(sorted(words.words.items(), key=lambda w: w[1])))
-
-
-def require_varied(table: Table, score: str, known: np.ndarray) -> None:
-    """Refuse a score that is empty or constant."""
-    if not len(known) or known.min() == known.max():
-        state = f"is {known[0]:g} in every row" if len(known) else "is empty"
-        raise InputError(
-            f"{table.name}: {score} {state}. A constant score has no failures to explain."
-        )
-
-
-def nothing_to_describe(table: Table, skipped: Mapping[str, str]) -> InputError:
-    """The error for a table in which no column can be used."""
-    reasons = "; ".join(f"{column} is {reason}" for column, reason in skipped.items())
-    return InputError(
-        f"{table.name} has no column to describe the rows by. {reasons or 'Add one'}."
+    if words is None:
+        return None
+    return replace(
+        words,
+        words={
+            word: words.words[word] for word in sorted(words.words, key=words.words.__getitem__)
+        },
     )
 
 
@@ -141,7 +124,8 @@ def _columns(
             skipped[column] = "not in the vocabulary"
             continue
         try:
-            columns[column] = words_and_values(table[column], given.get(column))
+            attribute = given.get(column) or discretize(read_variable(table[column]))
+            columns[column] = attribute, values_for(table[column], attribute)
         except Unusable as reason:
             skipped[column] = str(reason)
         if len(columns) % _CHECK_EVERY == _CHECK_EVERY - 1:  # Refuse a vast table early.
@@ -153,29 +137,19 @@ def _columns(
         if names[attribute.name] > 1 and column not in given:  # As size_px and size_m would be.
             columns[column] = replace(attribute, name=column), values
     if not columns:
-        raise nothing_to_describe(table, skipped)
+        reasons = "; ".join(f"{column} is {reason}" for column, reason in skipped.items())
+        raise InputError(
+            f"{table.name} has no column to describe the rows by. {reasons or 'Add one'}."
+        )
     return columns
 
 
-def read_values(column: Column, lenient: bool = False) -> pd.Series:
-    """Floats or labels. A word among numbers is refused, unless ``lenient`` or it is an id."""
-    try:
-        return column.labels() if _VERSIONS & {*tokens(column.name)} else column.values()
-    except InputError:
-        if not (lenient or (named_as_id(column.name) and len(column.cells.texts) > 12)):
-            raise
-        return column.labels()
-
-
-def words_and_values(column: Column, given: Attribute | None) -> tuple[Attribute, pd.Series]:
-    """A column's words, inferred unless they are given, and the values that they are to fit."""
-    if isinstance(given, Numeric):
-        return given, pd.Series(column.numbers())
-    values = read_values(column, lenient=given is not None)
-    attribute = given or discretize(column.name, values)
-    if isinstance(attribute, Categorical) and values.dtype == float:
-        values = values.map("{:.15g}".format, na_action="ignore")
-    return attribute, values
+def values_for(column: Column, attribute: Attribute) -> pd.Series:
+    """A column's values as its words take them: numbers, or texts."""
+    if isinstance(attribute, Numeric):
+        return pd.Series(column.numbers())
+    values = read_values(column, lenient=True)
+    return values.map("{:.15g}".format, na_action="ignore") if values.dtype == float else values
 
 
 def unknown_values(attribute: Attribute, values: pd.Series) -> np.ndarray:
@@ -189,7 +163,8 @@ def remarks(
     table: Table, column: str, attribute: Attribute, values: pd.Series, memberships: np.ndarray
 ) -> list[str]:
     """What the reader should know of how one column's values met its words."""
-    notes, unmatched = [], ~unknown_values(attribute, values) & ~memberships.any(axis=0)
+    notes = []
+    unmatched = ~unknown_values(attribute, values) & ~memberships.any(axis=0)
     if unmatched.any():
         example = values[unmatched].iloc[0]
         shown = repr(example) if isinstance(example, str) else f"{example:g}"
@@ -202,8 +177,3 @@ def remarks(
     if isinstance(attribute, Numeric) and values.isin(attribute.missing).any():
         notes.append(stand_in_note(column, attribute.missing))
     return notes
-
-
-def stand_in_note(column: str, numbers: Sequence[float]) -> str:
-    """Say that some numbers were not taken at their face value."""
-    return f"In {column}, {' and '.join(f'{x:g}' for x in numbers)} is taken to mean missing."

@@ -5,24 +5,15 @@ counted through all the columns, and padded with −1.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from xaibook.core.errors import InputError
+from xaibook.summaries.graph import count_cells
 
 MAX_CELLS = 1_000_000
 _MAX_CELLS_TIMES_ROWS = 10**11
 _MAX_WORDS_TIMES_ROWS = 25 * 10**7
-
-
-def count_cells(sizes: Sequence[int], depth: int | None = None) -> int:
-    """How many cells have at most ``depth`` conditions, given each column's number of words."""
-    longest = len(sizes) if depth is None else min(depth, len(sizes))
-    exactly = [1] + [0] * longest  # The cells with exactly 0, 1, 2… conditions, so far.
-    for size in sizes:
-        exactly[1:] = [count + size * shorter for shorter, count in pairwise(exactly)]
-    return sum(exactly)
 
 
 def _limit(rows: int) -> int:
@@ -85,8 +76,3 @@ def encode(cells: np.ndarray, sizes: Sequence[int]) -> np.ndarray:
 def key(cell: Sequence[int] | np.ndarray) -> tuple[int, ...]:
     """A cell without its padding."""
     return tuple(int(word) for word in cell if word >= 0)
-
-
-def parents(cell: tuple[int, ...]) -> list[tuple[int, ...]]:
-    """The cells with one condition fewer."""
-    return [cell[:place] + cell[place + 1 :] for place in range(len(cell))]

@@ -16,13 +16,13 @@ from xaibook.core.table import TableLike, as_table
 from xaibook.core.text import printable
 from xaibook.summaries.fuzzy import measures
 from xaibook.summaries.fuzzy.faithfulness import Rewrite, check
-from xaibook.summaries.fuzzy.graph import save_gexf, with_ancestors
 from xaibook.summaries.fuzzy.intake import Rows, VocabularyLike, read_rows
 from xaibook.summaries.fuzzy.lattice import all_cells, key
 from xaibook.summaries.fuzzy.llm import reword
 from xaibook.summaries.fuzzy.measures import QUANTIFIERS
 from xaibook.summaries.fuzzy.sentences import everywhere, where
 from xaibook.summaries.fuzzy.sigma_count import sigma_counts
+from xaibook.summaries.graph import save_gexf, with_ancestors
 
 if TYPE_CHECKING:
     from xaibook.summaries.fuzzy.ranker import Ranker
@@ -232,7 +232,7 @@ class Protoforms(Report):
             tuple(map(rows.words.index, conditions.items())): value
             for conditions, value in zip(ranked["conditions"], ranked["value"], strict=True)
         }
-        cells = with_ancestors(values, len(self._cells))
+        cells = with_ancestors(values)
         places = {key(cell): place for place, cell in enumerate(self._cells.tolist())}
         q = list(QUANTIFIERS).index(quantifier)
         r = list(rows.score.words).index(qualifier)
@@ -245,7 +245,7 @@ class Protoforms(Report):
             "simplicity": self._simplicity[p],
             "support": self._support[p],
         }
-        save_gexf(path, dict(zip(cells, labels, strict=True)), numbers)
+        save_gexf(path, [(dict(zip(cells, labels, strict=True)), numbers)])
 
     def widget(self, **readers: Mapping[str, Any]) -> "Ranker":
         """Sliders that rank anew. Each keyword is a button, with arguments for :meth:`rank`."""

@@ -1,6 +1,6 @@
 """Conditions in English, and several statements merged by rule into few clauses."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
 from xaibook.core.text import listing, printable
@@ -58,5 +58,10 @@ def _join_two(clauses: list[Clause]) -> bool:
 
 def everywhere(vocabulary: Vocabulary, statements: Iterable[Conditions]) -> str:
     """The merged statements, as "where …; where …; and where …"."""
-    parts = [f"where {where(vocabulary, clause)}" for clause in merge(statements)]
+    return joined([where(vocabulary, clause) for clause in merge(statements)])
+
+
+def joined(clauses: Sequence[str]) -> str:
+    """As "where …; where …; and where …"."""
+    parts = [f"where {clause}" for clause in clauses]
     return "; ".join([*parts[:-1], f"and {parts[-1]}"]) if len(parts) > 1 else parts[0]

@@ -13,7 +13,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from xaibook.summaries.fuzzy.lattice import all_cells, child_offsets, count_cells
+from xaibook.summaries.fuzzy.lattice import all_cells, child_offsets
+from xaibook.summaries.graph import count_cells
 
 _OUTCOMES_AT_ONCE = 3
 """With the support, they fill one of the processor's vectors of four numbers."""

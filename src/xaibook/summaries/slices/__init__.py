@@ -1,1 +1,1 @@
-"""The search for weak slices, and their tests against chance."""
+"""The slice finder: conditions, the search among them, its tests, and what it found."""

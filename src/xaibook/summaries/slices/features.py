@@ -1,26 +1,22 @@
-"""The ways to cut a column: into ranges, by its labels, or by a vocabulary's words.
+"""The ways to cut a column: by its labels, by a vocabulary's words, or by what a text holds.
 
-A feature gives each row a bin, and its last bin is for missing values. A condition is some bins.
+A feature has bins, the last of which is for missing values. A condition is some of its bins.
 """
 
 import math
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from xaibook.core.text import listing
-from xaibook.summaries import dates
-from xaibook.summaries.fuzzy.membership import Attribute
 from xaibook.summaries.slices import scan
+from xaibook.summaries.table.texts import Tokens
 
 Bins = tuple[int, ...]
-_MAX_BINS, _FEW_VALUES = 250, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +29,14 @@ class Part:
 
     @classmethod
     def of(cls, outcomes: np.ndarray) -> Self:
-        """Every row."""
-        return cls(np.arange(len(outcomes)), np.ones(len(outcomes)), outcomes)
+        """Every row whose outcome is not NaN."""
+        rows = np.flatnonzero(~np.isnan(outcomes))
+        known = outcomes if len(rows) == len(outcomes) else outcomes.take(rows)
+        return cls(rows, np.ones(len(rows)), known)
+
+    def with_outcomes(self, outcomes: np.ndarray) -> Self:
+        """The same rows, with their values of an array that has one for each row of the table."""
+        return type(self)(self.rows, self.weights, outcomes.take(self.rows))
 
     def where(self, degrees: np.ndarray) -> Self:
         """Those of the rows that also meet a condition, given how far each does."""
@@ -84,6 +86,11 @@ class Feature(ABC):
         """The number of bins."""
 
     @property
+    def subject(self) -> str:
+        """What goes before :meth:`words` in a sentence."""
+        return f"{self.name} is"
+
+    @property
     def is_timed(self) -> bool:
         """Whether it is of dates or times of day."""
         return False
@@ -103,7 +110,7 @@ class Feature(ABC):
 
     @abstractmethod
     def words(self, bins: Bins) -> str:
-        """A condition, to follow "name is"."""
+        """A condition, to follow :attr:`subject`."""
 
     def meaning(self, bins: Bins) -> str:
         """What a user's word stands for."""
@@ -151,17 +158,35 @@ class Labels(Feature):
         return score, tuple(sorted(order[:count].tolist()))
 
     def cost(self, bins: Bins) -> float:
-        return scan.set_cost(max(self.testable, len(bins)), len(bins)) + (self.size - 1 in bins)
+        cost = scan.set_cost(max(self.testable, len(bins)), len(bins))
+        return cost + scan.MISSING_COST if self.size - 1 in bins else cost
 
     def words(self, bins: Bins) -> str:
         return listing([self.labels[at] if at < self.size - 1 else "missing" for at in bins], "or")
 
 
-@dataclass(frozen=True, eq=False)
-class Words(Feature):
-    """A bin for each word of a user's vocabulary. A row may fit several, each in part."""
+class Overlapping(Feature):
+    """A row may be in several bins, so a condition is just one of them."""
 
-    attribute: Attribute
+    def worst(self, sums: np.ndarray, aim: Aim) -> tuple[float, Bins]:
+        gain, at = scan.worst_bin(sums, aim.total, aim.failures, aim.min_support)
+        if not gain:
+            return -np.inf, (at,)
+        return aim.scale * gain - self.cost((at,)), (at,)
+
+    def cost(self, bins: Bins) -> float:
+        return math.log(self.size - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Words(Overlapping):
+    """A bin for each word of a user's vocabulary. A row may fit several, each in part.
+
+    ``codes`` has the word that fits best.
+    """
+
+    meanings: Mapping[str, str]
+    """What each word stands for, or nothing if it says so itself."""
     memberships: np.ndarray
 
     @property
@@ -175,160 +200,50 @@ class Words(Feature):
     def degrees(self, bins: Bins, rows: np.ndarray) -> np.ndarray:
         return np.asarray(self.memberships[bins[0]].take(rows))
 
-    def worst(self, sums: np.ndarray, aim: Aim) -> tuple[float, Bins]:
-        gains = [
-            scan.half_g(n, k, aim.total, aim.failures) if n >= aim.min_support else 0
-            for n, k in sums
-        ]
-        at = int(np.argmax(gains))
-        return aim.scale * gains[at] - self.cost((at,)) if gains[at] else -np.inf, (at,)
-
-    def cost(self, bins: Bins) -> float:
-        return math.log(self.size - 1)
-
     def words(self, bins: Bins) -> str:
-        return list(self.attribute.words)[bins[0]]
+        return list(self.meanings)[bins[0]]
 
     def meaning(self, bins: Bins) -> str:
-        word = self.words(bins)
-        meaning = self.attribute.meaning(word)
-        spelt_out = word == meaning or (re.search(r"\d", word) and "about" not in meaning)
-        return "" if spelt_out else meaning
+        return self.meanings[self.words(bins)]
 
     def pieces(self, sums: np.ndarray, chosen: Bins, count: int) -> list[Bins]:
         return sorted(super().pieces(sums, chosen, count))
 
 
 @dataclass(frozen=True, eq=False)
-class Ranges(Feature):
-    """Numbers, dates or times of day, in bins of about equal size that start at round values."""
+class Contents(Overlapping):
+    """A bin for the rows that have each token, and then one for those that lack each.
 
-    starts: np.ndarray
-    roughness: np.ndarray
-    """For each start, 0 if it is as round as can be, and more for each further digit."""
-    lowest: np.ndarray
-    highest: np.ndarray
-    """The extreme values that each bin holds."""
-    kind: str
-    """One of "number", "whole", "date" and "clock"."""
-    unit: str
+    ``codes`` has each row's text.
+    """
 
-    @classmethod
-    def of(cls, column: str, name: str, values: np.ndarray, kind: str, unit: str = "") -> Self:
-        """Cut values, of which at least one is finite, without a look at the score."""
-        ordered = np.sort(values)
-        ordered = ordered[: np.searchsorted(ordered, np.nan)]
-        marks = _marks(ordered[np.isfinite(ordered)])
-        starts, roughness = _roundest(marks[:-1], marks[1:], kind)
-        firsts, kept = np.unique(np.searchsorted(ordered, starts), return_index=True)
-        starts, roughness = starts[kept], roughness[kept]
-        codes = scan.bin_of(np.require(values, float, ["C", "W"]), starts)
-        extremes = ordered[np.r_[0, firsts]], ordered[np.r_[firsts - 1, -1]]
-        return cls(
-            column, name, codes, np.r_[-np.inf, starts], np.r_[0, roughness], *extremes, kind, unit
-        )
+    tokens: Tokens
 
     @property
     def size(self) -> int:
-        return len(self.starts) + 1
+        return 2 * len(self.tokens.labels) + 1
 
     @property
-    def choices(self) -> int:
-        return (self.size - 1) * (self.size - 2) + 2
+    def subject(self) -> str:
+        return self.name
 
-    @property
-    def is_timed(self) -> bool:
-        return self.kind in ("date", "clock")
+    def sums(self, part: Part) -> np.ndarray:
+        texts = self.tokens.holds.shape[1]
+        of_texts = scan.histogram(self.codes, texts, part.rows, part.weights, part.failing)
+        having = self.tokens.holds @ of_texts
+        return np.vstack([having, np.subtract(part.counts, having), [0, 0]])
 
-    def worst(self, sums: np.ndarray, aim: Aim) -> tuple[float, Bins]:
-        score, start, stop, outside = scan.worst_run(sums, *aim)
-        bins = (*range(start), *range(stop, self.size - 1)) if outside else (*range(start, stop),)
-        return score, bins or (self.size - 1,)
-
-    def cost(self, bins: Bins) -> float:
-        runs = self.runs(bins) or [(0, 0)]
-        start, stop = runs[0] if len(runs) == 1 else (runs[0][1], runs[-1][0])
-        return scan.run_cost(self.size - 1, start, stop, len(runs) > 1)
-
-    def runs(self, bins: Bins) -> list[tuple[int, int]]:
-        """The start and stop of each unbroken run of bins."""
-        known = set(bins) - {self.size - 1}
-        starts = sorted(at for at in known if at - 1 not in known)
-        return list(zip(starts, sorted(at + 1 for at in known if at + 1 not in known), strict=True))
+    def degrees(self, bins: Bins, rows: np.ndarray) -> np.ndarray:
+        lacks, token = divmod(bins[0], len(self.tokens.labels))
+        holds = self.tokens.holds
+        fits = np.full(holds.shape[1], bool(lacks))
+        fits[holds.indices[holds.indptr[token] : holds.indptr[token + 1]]] = not lacks
+        return fits.take(self.codes.take(rows))
 
     def words(self, bins: Bins) -> str:
-        return " or ".join(self._run_words(*run) for run in self.runs(bins)) or "missing"
-
-    def _run_words(self, start: int, stop: int) -> str:
-        if stop - start == self.size - 1:
-            return "not missing"
-        low, high, timed = self.lowest[start], self.highest[stop - 1], self.is_timed
-        if low == high:
-            return self._text(low)
-        few = self.size <= _FEW_VALUES + 1 and (self.lowest == self.highest).all()
-        low = low if few else self.starts[start]
-        if stop == self.size - 1:
-            return f"{self._text(low)} or {'later' if timed else 'more'}"
-        if few and not start:
-            return f"{self._text(high)} or {'earlier' if timed else 'less'}"
-        if not start:
-            return f"{'before' if timed else 'under'} {self._text(self.starts[stop])}"
-        if self.kind == "date" and not (low % dates.DAY or self.starts[stop] % dates.DAY):
-            days = dict.fromkeys([low, self.starts[stop] - dates.DAY])
-            return " to ".join(map(self._text, days))
-        # Ages from 30 to under 40 are "30 to 39". Prices from 300 to under 400 are "300 to 400".
-        exact = few or (self.kind == "whole" and high + 1 == self.starts[stop] < low + 401)
-        return f"{self._text(low, False)} to {self._text(high if exact else self.starts[stop])}"
-
-    def _text(self, value: float, with_unit: bool = True) -> str:
-        if self.is_timed:
-            return dates.date_text(value) if self.kind == "date" else dates.clock_text(value)
-        if self.kind == "number" and value != float(f"{value:.12g}"):  # A sensor's endless digits.
-            value = float(f"{value:.6g}")
-        number = f"{value + 0.0:{',' if abs(value) >= 10_000 else ''}.15g}"
-        return number + (self.unit if self.unit in ("", "°", "%") else f" {self.unit}") * with_unit
+        lacks, token = divmod(bins[0], len(self.tokens.labels))
+        return f"{'lacks' if lacks else 'has'} {self.tokens.labels[token]}"
 
     def pieces(self, sums: np.ndarray, chosen: Bins, count: int) -> list[Bins]:
-        """In order: ``chosen``'s runs, and the rest in ranges of about equal size."""
-        shares = np.r_[0, sums[:-1, 0].cumsum()] / max(sums[:-1, 0].sum(), 1)
-        cuts = {0, self.size - 1}.union(*self.runs(chosen))
-        for share in np.arange(1, count) / count:
-            near = np.flatnonzero(np.abs(shares[:-1] - share) < 0.35 / count).tolist()
-            free = [at for at in near if at not in chosen]
-            free = [at for at in free if np.abs(shares[[*cuts]] - shares[at]).min() > 0.4 / count]
-            cuts.update(sorted(free, key=lambda at: self.roughness[at])[:1])
-        limits = [*sorted(cuts), self.size]
-        pieces = (tuple(range(a, b)) for a, b in pairwise(limits))
-        return [piece for piece in pieces if sums[list(piece), 0].any()]
-
-
-def _marks(ordered: np.ndarray) -> np.ndarray:
-    """Values between which the bins are to start: all of them if they are few, else quantiles."""
-    count, bins = len(ordered), np.clip(len(ordered) // 25, 20, _MAX_BINS)
-    changes = np.flatnonzero(ordered[1:] != ordered[:-1])
-    if len(changes) < min(2 * bins, _MAX_BINS):
-        return np.asarray(ordered[np.r_[changes, -1]])
-    tail = (count / bins * 0.6 ** np.arange(1, 30)).astype(int)
-    tail = tail[tail >= 5]
-    places = np.r_[np.linspace(0, count - 1, bins + 1).astype(int), tail, count - 1 - tail]
-    marks = np.unique(ordered[places])
-    # A value that many rows have, such as 0, gets a bin to itself.
-    first, after = (np.searchsorted(ordered, marks, side) for side in ("left", "right"))
-    common = after - first > count / 20
-    return np.union1d(marks, ordered[np.r_[first[common] - 1, after[common]].clip(0, count - 1)])
-
-
-def _roundest(low: np.ndarray, high: np.ndarray, kind: str) -> tuple[np.ndarray, np.ndarray]:
-    """The roundest value above each ``low`` and not above its ``high``, and its roughness."""
-    if kind in ("date", "clock"):
-        floors = np.array([*dates.round_moments(high), np.floor(high), high])
-    else:
-        first = int(np.log10(np.abs(np.r_[low, high, 1e-200]).max())) + 1
-        powers = np.arange(first, first - 18, -1).repeat(2)[:, None] + np.tile([0, -1], 18)[:, None]
-        digits = np.tile([1, 5], 18)[:, None]
-        whole = np.floor(high / (digits * 10.0**powers) + 1e-9) * digits
-        # To divide by 10 is exact where to multiply by 0.1 is not.
-        exact = np.where(powers < 0, whole / 10.0 ** np.abs(powers), whole * 10.0**powers)
-        floors = np.vstack([exact, high])
-    roughness = ((low < floors) & (floors <= high)).argmax(axis=0)
-    return floors[roughness, np.arange(len(high))], roughness
+        tokens = len(self.tokens.labels)
+        return [(chosen[0] % tokens,), (chosen[0] % tokens + tokens,)] if chosen else []

@@ -4,39 +4,53 @@ A column names the groups if rows that share its value are alike, in their other
 their luck, while rows with neighbouring values are not. That tells a patient's number from an age.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
+import pandas as pd
 
-from xaibook.summaries.slices.features import Feature
 from xaibook.summaries.slices.significance import intraclass
+from xaibook.summaries.table.dates import DAY
+from xaibook.summaries.table.variables import Categories, Variable
 
-MIN_GROUPS, _SOME_GROUPS, _MANY_GROUPS = 8, 12, 20
-_EXAMINED, _LARGE, _FIXED = 12, 100_000, 0.999
+_FEWEST_GROUPS = 8
+_SOME_GROUPS = 12
+_MANY_GROUPS = 20
+_MOST_EXAMINED = 12
+_MANY_ROWS = 100_000
+"""From so many, a column is examined only if it matters to the tests."""
+_FIXED = 0.999
+"""The intraclass correlation of a value that is the same throughout each group."""
+_NOTABLE_EFFECT = 1.2
+_KINDS = ("label", "whole", "number")
+"""From the most like an id to the least."""
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """A column's distinct values, numbered in order. The rows without one form a last group.
+    """A number for each row, which its group shares. A column's values are numbered in order.
 
     ``kind`` is "label" for texts and ids, "whole" for other whole numbers and dates, or "number".
+    Groups that no column names are of the kind "copies" or "neighbours".
     """
 
     column: str
     codes: np.ndarray
     kind: str = "label"
-    firm: bool = True
-    """Whether the user named it, or another column is fixed in each group. If not, the groups may
-    be mere categories, such as occupations."""
-    consecutive: bool = False
+    is_certain: bool = True
+    """Whether the user named it, or another column is fixed in each group."""
+    may_be_categories: bool = False
+    """Whether they may be such as occupations, which are conditions like any other."""
+    is_consecutive: bool = False
+    has_gaps: bool = False
+    """Whether the last group is of the rows without a value."""
 
     @property
     def unlike_an_id(self) -> tuple[int, bool]:
         """Of columns that part the rows alike, the least of these gives the groups their name."""
-        return ["label", "whole", "number"].index(self.kind), not self.consecutive
+        return _KINDS.index(self.kind), not self.is_consecutive
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -44,30 +58,42 @@ class Groups:
         return np.bincount(self.codes)
 
     @property
-    def typical_size(self) -> float:
-        """The mean size of the group that a row is in."""
-        return float(self.sizes @ self.sizes / len(self.codes))
+    def count(self) -> int:
+        """How many groups there are."""
+        return len(self.sizes)
 
-    def likeness(self, values: np.ndarray) -> float:
+    @property
+    def noun(self) -> str:
+        """What a sentence calls them."""
+        return {"copies": "sets of copies", "neighbours": "runs of neighbours"}.get(
+            self.kind, f"groups by {self.column}"
+        )
+
+    def correlation(self, values: np.ndarray) -> float:
         """The intraclass correlation of a value for each row."""
         values = values.astype(float, copy=False)
         return intraclass(self.sizes, np.bincount(self.codes, values), values @ values)
 
     def lies_within(self, other: "Groups") -> bool:
         """Whether the rows of each group share one of the other's."""
-        return self.likeness(other.codes) > _FIXED
+        return self.correlation(other.codes) > _FIXED
 
     def design_effect(self, outcomes: np.ndarray) -> float:
         """How many rows are worth one independent row, for a column that is fixed in a group."""
-        return 1 + (self.typical_size - 1) * self.likeness(outcomes)
+        if self.has_gaps:  # They would be one vast group, and make any such column look important.
+            known = self.codes < self.count - 1
+            return Groups(self.column, self.codes[known]).design_effect(outcomes[known])
+        typical_size = self.sizes @ self.sizes / len(self.codes)
+        return float(1 + (typical_size - 1) * self.correlation(outcomes))
 
-    def own_likeness(self, values: np.ndarray, spared: float = 0, sigmas: float = 4) -> float:
-        """:meth:`likeness`, or 0 if chance or a smooth trend could explain it.
+    def rough_correlation(self, values: np.ndarray, spared: float = 0, sigmas: float = 4) -> float:
+        """:meth:`correlation`, or 0 if chance or a smooth trend could explain it.
 
         It is judged by the steps between neighbours, less a share ``spared`` of the largest. They
         must exceed what chance gives by ``sigmas`` standard deviations.
         """
-        values, sizes = values.astype(float, copy=False), self.sizes
+        values = values.astype(float, copy=False)
+        sizes = self.sizes
         sums = np.bincount(self.codes, values)
         noise = max(values @ values - sums @ (sums / sizes), 0) / (len(values) - len(sizes))
         weights = 1 / (1 / sizes[1:] + 1 / sizes[:-1])
@@ -75,84 +101,105 @@ class Groups:
         kept = np.sort(steps)[: len(steps) - min(round(spared * len(steps)), 16)]
         if kept.mean() <= noise * (1 + sigmas * np.sqrt(3 / len(steps))) + 1e-9:
             return 0.0
-        likeness = intraclass(sizes, sums, values @ values)
+        correlation = intraclass(sizes, sums, values @ values)
         # Weighted, since the noise is not the same in the sparse ends of a measurement.
         rough = (weights @ steps - noise * weights.sum()) / (2 * weights @ weights) / values.var()
-        return likeness if rough > likeness * (0.1 if self.kind == "label" else 0.5) else 0.0
+        least_share = 0.1 if self.kind == "label" else 0.5
+        return correlation if rough > least_share * correlation else 0.0
+
+
+def possible_groups(variables: Iterable[Variable]) -> list[Groups]:
+    """The columns whose values are many, and repeat."""
+    possible = []
+    for variable in variables:
+        known = np.count_nonzero(~variable.missing)
+        is_date = variable.kind == "date"
+        if known < len(variable.missing) / 2 or (variable.distinct > known / 1.5 and not is_date):
+            continue
+        if isinstance(variable, Categories):
+            codes, kind, is_consecutive = variable.codes, "label", False
+        elif variable.is_measured or variable.kind == "clock":
+            continue
+        else:
+            values = variable.values // DAY if is_date else variable.values
+            codes, distinct = pd.factorize(values, sort=True)
+            kind = "number" if variable.kind == "number" else "whole"
+            is_consecutive = variable.kind == "whole" and np.ptp(distinct) < 1.2 * len(distinct)
+        count = codes.max() + 1
+        if _FEWEST_GROUPS <= count <= known / 1.5:
+            codes = np.where(codes < 0, count, codes)  # The rows without a value are a last group.
+            has_gaps = bool(variable.missing.any())
+            groups = Groups(variable.column, codes, kind, has_gaps=has_gaps)
+            possible.append(replace(groups, is_consecutive=is_consecutive))
+    return possible
 
 
 def find_groups(
-    candidates: Sequence[Groups], features: Sequence[Feature], outcomes: np.ndarray
+    candidates: Sequence[Groups], columns: Mapping[str, np.ndarray], outcomes: np.ndarray
 ) -> list[Groups]:
     """The groups that matter most to the tests, if any, and then any that cross them.
 
-    Speakers and the sentences that each of them reads are crossed.
+    Speakers and the sentences that each of them reads are crossed. ``columns`` has each one's bins.
     """
-    effects = {grouping.column: grouping.design_effect(outcomes) for grouping in candidates}
-    worth = [
-        grouping
-        for grouping in candidates
-        if effects[grouping.column] > 1.1 or len(outcomes) < _LARGE
-    ]
-    examined = sorted(worth, key=lambda grouping: -round(effects[grouping.column], 6))[:_EXAMINED]
-    examined.sort(
-        key=lambda grouping: (
-            -len(grouping.sizes),
-            grouping.unlike_an_id,
-            candidates.index(grouping),
-        )
-    )
-    columns = {feature.column: feature for feature in reversed(features)}
-    found: dict[Groups, float] = {}
-    for grouping in examined:
-        count, effect, aliases = (
-            len(grouping.sizes),
-            effects[grouping.column],
-            _aliases(grouping, candidates),
-        )
-        finer = [other for other in found if other.lies_within(grouping)]
-        if any(
-            len(f.sizes) < 1.3 * count and f.unlike_an_id <= grouping.unlike_an_id for f in finer
-        ):
+    effects = {groups.column: groups.design_effect(outcomes) for groups in candidates}
+    examined = [g for g in candidates if effects[g.column] > 1.1 or len(outcomes) < _MANY_ROWS]
+    examined = sorted(examined, key=lambda g: -round(effects[g.column], 6))[:_MOST_EXAMINED]
+    examined.sort(key=lambda g: (-g.count, g.unlike_an_id, candidates.index(g)))  # Finest first.
+    importance: dict[Groups, float] = {}
+    for groups in examined:
+        effect = effects[groups.column]
+        finer = [other for other in importance if other.lies_within(groups)]
+        if any(_is_much_the_same(other, groups) for other in finer):
             continue
-        others = [feature.codes for column, feature in columns.items() if column not in aliases]
-        likeness = [grouping.own_likeness(codes) for codes in others]
-        most = max(likeness, default=0)
-        firm = most > _FIXED
-        # Patients may be numbered ward by ward, so that the ward looks like a trend.
-        if not firm and (grouping.kind == "label" or grouping.own_likeness(outcomes, sigmas=2) > 0):
-            firm = grouping.kind != "number" and any(
-                grouping.likeness(codes) > _FIXED for codes in others
-            )
-        # Clips gather images, and have something of their own. Ages only gather patients.
-        if (
-            finer
-            and not firm
-            and (grouping.kind != "label" or effect < 1.5 * effects[finer[0].column])
-        ):
-            continue
-        alike = count >= _SOME_GROUPS and most > 0.1 and effect > 1.2
-        alike = alike and (grouping.kind == "label" or grouping.own_likeness(outcomes) > 0)
-        uneven = count >= _MANY_GROUPS and grouping.own_likeness(outcomes, spared=0.1) > 0
-        if firm or (grouping.kind != "number" and (alike or uneven)):
-            found[replace(grouping, firm=firm)] = effect * (0.05 + sum(likeness))
+        aliases = _aliases(groups, candidates)
+        others = [codes for column, codes in columns.items() if column not in aliases]
+        correlations = [groups.rough_correlation(codes) for codes in others]
+        strongest = max(correlations, default=0)
+        is_certain = strongest > _FIXED or _has_a_column_fixed_in_order(groups, others, outcomes)
+        if not is_certain:
+            # Clips gather images, and have something of their own. Ages only gather patients.
+            if finer and (groups.kind != "label" or effect < 1.5 * effects[finer[0].column]):
+                continue
+            if not _differ(groups, strongest, effect, outcomes):
+                continue
+        are_units = is_certain or (groups.count >= _MANY_GROUPS and strongest > 0.1)
+        found = replace(groups, is_certain=is_certain, may_be_categories=not are_units)
+        importance[found] = effect * (0.05 + sum(correlations))
+
     ranked = sorted(
-        found,
-        key=lambda grouping: (
-            len(grouping.sizes) < _MANY_GROUPS,
-            not grouping.firm,
-            -found[grouping],
-        ),
+        importance, key=lambda g: (g.count < _MANY_GROUPS, not g.is_certain, -importance[g])
     )
-    crossed = (
-        grouping
-        for grouping in ranked[1:]
-        if grouping.firm
-        and len(grouping.sizes) >= _MANY_GROUPS
-        and effects[grouping.column] > 1.2
-        and not (grouping.lies_within(ranked[0]) or ranked[0].lies_within(grouping))
-    )
-    return [*ranked[:1], *islice(crossed, 1)]
+    for other in ranked[1:]:
+        matters = other.count >= _MANY_GROUPS and effects[other.column] > _NOTABLE_EFFECT
+        is_nested = other.lies_within(ranked[0]) or ranked[0].lies_within(other)
+        if other.is_certain and matters and not is_nested:
+            return [ranked[0], other]
+    return ranked[:1]
+
+
+def _is_much_the_same(finer: Groups, groups: Groups) -> bool:
+    return finer.count < 1.3 * groups.count and finer.unlike_an_id <= groups.unlike_an_id
+
+
+def _has_a_column_fixed_in_order(
+    groups: Groups, others: Sequence[np.ndarray], outcomes: np.ndarray
+) -> bool:
+    """Patients may be numbered ward by ward, so that the ward looks like a trend."""
+    if groups.kind == "number":
+        return False
+    if groups.kind == "whole" and groups.rough_correlation(outcomes, sigmas=2) == 0:
+        return False
+    return any(groups.correlation(codes) > _FIXED for codes in others)
+
+
+def _differ(groups: Groups, strongest: float, effect: float, outcomes: np.ndarray) -> bool:
+    """Whether the failures and another column both vary with them, or many differ in failures."""
+    if groups.kind == "number":
+        return False
+    both_vary = groups.count >= _SOME_GROUPS and strongest > 0.1 and effect > _NOTABLE_EFFECT
+    if both_vary and (groups.kind == "label" or groups.rough_correlation(outcomes) > 0):
+        return True
+    return groups.count >= _MANY_GROUPS and groups.rough_correlation(outcomes, spared=0.1) > 0
 
 
 def _aliases(groups: Groups, candidates: Sequence[Groups]) -> set[str]:
@@ -160,7 +207,7 @@ def _aliases(groups: Groups, candidates: Sequence[Groups]) -> set[str]:
     return {
         other.column
         for other in candidates
-        if len(other.sizes) == len(groups.sizes)
+        if other.count == groups.count
         and (other.kind != "number" or groups.kind == "number")
         and groups.lies_within(other)
     }

@@ -12,17 +12,23 @@ import numpy as np
 
 BREVITY = 0.9
 """In a ranking, a slice keeps this share of its evidence for each further thing that it says."""
+MISSING_COST = 1.0
+"""A missing value costs this much more than a label, since a label with the same rows says more."""
+_UNDER, _FROM, _BAND, _OUTSIDE = range(4)
+"""The shapes of a range: under a limit, from a limit, a band, and outside a band."""
 
 
 @numba.njit(cache=True)
 def bin_of(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """``np.searchsorted(starts, values, "right")``, for under 512 starts. NaN gets one more."""
-    padded, codes = np.empty(512), np.empty(len(values), np.int32)
+    padded = np.empty(512)
+    codes = np.empty(len(values), np.int32)
     for at in range(512):
         padded[at] = starts[at] if at < len(starts) else np.nan
     for row in range(len(values)):
-        value, at = values[row], 0
-        for power in range(8, -1, -1):
+        value = values[row]
+        at = 0
+        for power in range(8, -1, -1):  # A binary search, with no branch to mispredict.
             at += (padded[at + (1 << power) - 1] <= value) << power
         codes[row] = at if value == value else len(starts) + 1
     return codes
@@ -47,7 +53,9 @@ def half_g(support: float, failed: float, total: float, failures: float) -> floa
 
     It is 0 unless the rate inside is the higher.
     """
-    rate, rest, others = failures / total, total - support, failures - failed
+    rate = failures / total
+    rest = total - support
+    others = failures - failed
     if failed <= rate * support + 1e-9 or rest < 0.5:
         return 0.0
     gain = 0.0
@@ -85,45 +93,72 @@ def worst_run(
     than the histogram as a whole, and so must the bins at both limits of a band. Outside a
     band, each side needs ``min_support``.
     """
-    bins, rate = len(sums) - 1, failures / total
-    support, failed, bad = np.empty(bins + 2), np.empty(bins + 2), np.empty(bins + 2, np.intp)
-    support[0] = failed[0] = 0
+    bins = len(sums) - 1
+    rate = failures / total
+    support = np.zeros(bins + 2)  # Of all the bins before each.
+    failed = np.zeros(bins + 2)
     for at in range(bins + 1):
-        support[at + 1], failed[at + 1] = support[at] + sums[at, 0], failed[at] + sums[at, 1]
-    own_rate, count = failed[-1] / support[-1], 0
+        support[at + 1] = support[at] + sums[at, 0]
+        failed[at + 1] = failed[at] + sums[at, 1]
+    histogram_rate = failed[-1] / support[-1]
+    bad = np.empty(bins + 2, np.intp)  # The inner bins that are worse than the whole.
+    count = 0
     for at in range(1, bins - 1):
-        bad[count] = at
-        count += sums[at, 1] > own_rate * sums[at, 0]
-    best, found = -np.inf, (0, 0, False)
-    for shape in range(4):  # Under a limit, from a limit, a band, and outside a band.
-        cost = run_cost(max(bins, 3), 1, 2, shape == 3)
-        for first in range(1 if shape < 2 else count + 1):
-            for last in range(bins + 1) if shape < 2 else range(first, count + (shape == 3)):
-                if shape < 2:
-                    start, stop = (0, last) if shape == 0 else (last, bins)
-                    cost = run_cost(bins, start, stop, shape == 3)
-                elif shape == 2:
-                    start, stop = bad[first], bad[last] + 1
-                else:
+        if sums[at, 1] > histogram_rate * sums[at, 0]:
+            bad[count] = at
+            count += 1
+
+    best = -np.inf
+    found = (0, 0, False)
+    for shape in (_UNDER, _FROM, _BAND, _OUTSIDE):
+        outside = shape == _OUTSIDE
+        has_one_limit = shape in (_UNDER, _FROM)
+        cost = run_cost(max(bins, 3), 1, 2, outside)  # All bands cost the same.
+        kept_share = BREVITY if outside else 1.0
+        for first in range(1 if has_one_limit else count + 1):
+            lasts = range(first, count + 1 if outside else count)
+            for last in range(bins + 1) if has_one_limit else lasts:
+                if has_one_limit:
+                    start, stop = (0, last) if shape == _UNDER else (last, bins)
+                    cost = run_cost(bins, start, stop, outside)
+                elif outside:
                     start = bad[first - 1] + 1 if first else 1
                     stop = bad[last] if last < count else bins - 1
-                n, k = support[stop] - support[start], failed[stop] - failed[start]
-                if shape == 3:
-                    sides = min(support[start], support[bins] - support[stop])
-                    n, k = (
-                        (start < stop and sides >= min_support) * (support[bins] - n),
-                        failed[bins] - k,
-                    )
+                else:
+                    start, stop = bad[first], bad[last] + 1
+                rows = support[stop] - support[start]
+                fails = failed[stop] - failed[start]
+                if outside:
+                    smaller_side = min(support[start], support[bins] - support[stop])
+                    if start >= stop or smaller_side < min_support:
+                        continue
+                    rows, fails = support[bins] - rows, failed[bins] - fails
                 elif start == stop:
-                    n, k = sums[bins, 0], sums[bins, 1]
+                    rows, fails = sums[bins, 0], sums[bins, 1]
+                if rows < min_support or fails <= histogram_rate * rows + 1e-9:
+                    continue
                 # Pearson's statistic is never below half of G, and needs no logarithm.
-                bound = scale * (k - rate * n) ** 2 * total
-                hopeless = bound <= (best + cost) * n * (total - n) * rate * (1 - rate)
-                if n >= min_support and k > own_rate * n + 1e-9 and not hopeless:
-                    score = scale * BREVITY ** (shape == 3) * half_g(n, k, total, failures) - cost
-                    if score > best:
-                        best, found = score, (start, stop, shape == 3)
+                bound = scale * (fails - rate * rows) ** 2 * total
+                if bound <= (best + cost) * rows * (total - rows) * rate * (1 - rate):
+                    continue
+                score = scale * kept_share * half_g(rows, fails, total, failures) - cost
+                if score > best:
+                    best, found = score, (start, stop, outside)
     return best, found[0], found[1], found[2]
+
+
+@numba.njit(cache=True, error_model="numpy")
+def worst_bin(
+    sums: np.ndarray, total: float, failures: float, min_support: float
+) -> tuple[float, int]:
+    """The highest :func:`half_g` of a single bin, and that bin."""
+    best, found = 0.0, 0
+    for at in range(len(sums)):
+        if sums[at, 0] >= min_support:
+            gain = half_g(sums[at, 0], sums[at, 1], total, failures)
+            if gain > best:
+                best, found = gain, at
+    return best, found
 
 
 @numba.njit(cache=True, error_model="numpy")
@@ -149,27 +184,28 @@ def worst_labels(
     holds the missing values, and stands only alone. ``labels`` is how many bins have
     ``min_support`` rows in the whole table.
     """
-    support = failed = 0.0
+    histogram_rate = sums[:, 1].sum() / sums[:, 0].sum()
+    missing = len(sums) - 1
+    gains = np.zeros(len(sums))
     for at in range(len(sums)):
-        support, failed = support + sums[at, 0], failed + sums[at, 1]
-    gains, missing = np.empty(len(sums)), len(sums) - 1
-    for at in range(len(sums)):
-        n, k = sums[at, 0], sums[at, 1]
-        worse = n >= min_support and k > failed / support * n + 1e-9
-        gains[at] = half_g(n, k, total, failures) if worse else 0
-    best, count, n, k = -np.inf, 0, 0.0, 0.0
+        rows, fails = sums[at, 0], sums[at, 1]
+        if rows >= min_support and fails > histogram_rate * rows + 1e-9:
+            gains[at] = half_g(rows, fails, total, failures)
+    best, count = -np.inf, 0
+    rows = fails = 0.0
     for place in range(len(order)):
-        worst = 0
-        for at in range(missing):
-            worst = at if gains[at] > gains[worst] else worst
+        worst = gains[:missing].argmax()
         if gains[worst] == 0:
             break
-        order[place], gains[worst], n, k = worst, 0, n + sums[worst, 0], k + sums[worst, 1]
-        score = scale * half_g(n, k, total, failures) - set_cost(labels, place + 1)
+        order[place] = worst
+        gains[worst] = 0
+        rows += sums[worst, 0]
+        fails += sums[worst, 1]
+        score = scale * half_g(rows, fails, total, failures) - set_cost(labels, place + 1)
         if score > best:
             best, count = score, place + 1
-    # It costs 1 more, since a label that has the same rows says more.
-    score = scale * gains[missing] - set_cost(labels, 1) - 1
+    score = scale * gains[missing] - set_cost(labels, 1) - MISSING_COST
     if gains[missing] > 0 and score > best:
-        best, count, order[0] = score, 1, missing
+        order[0] = missing
+        best, count = score, 1
     return best, count

@@ -1,1 +1,0 @@
-"""Findings as sentences, cards, rows and a graph."""
