@@ -17,13 +17,13 @@ def script(*paths: Path) -> str:
     """One ES module: the shared scripts, whose names are then in scope, and these."""
     worker = f"const WORKER_SOURCE = {json.dumps(_text(_HERE / 'worker.js'))};\n"
     shared = [_HERE / name for name in ("python.js", "editor.js", "sharing.js")]
-    return widget.module(_HERE / "kit.js", "tree") + worker + "".join(map(_text, [*shared, *paths]))
+    return widget.module(_HERE / "kit.js") + worker + "".join(map(_text, [*shared, *paths]))
 
 
 def style(*paths: Path) -> str:
     """The shared style sheets, and those of these that exist."""
     sheets = [_text(path) for path in paths if path.exists()]
-    return widget.style(_HERE / "labs.css", "tree") + "".join(sheets)
+    return widget.style(_HERE / "labs.css") + "".join(sheets)
 
 
 def editor_script() -> str:

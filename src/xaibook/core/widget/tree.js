@@ -1,6 +1,6 @@
 // The one drawing of a decision tree: an indented outline, which fits a phone at any size.
 
-const colourChip = (rgb) => tag("span", { class: "xw-chip", style: `background:rgb(${rgb})` });
+const colourChip = (rgb) => tag("span", { class: "xw-swatch", style: `background:rgb(${rgb})` });
 
 /**
  * Draw a tree. A split is {question, yes, no} and a leaf is {action}. Either may have a `remark`.
