@@ -69,7 +69,7 @@ def test_the_rules_ask_about_the_colour_that_is_read_and_act_on_frames(scene, ac
 
 def test_the_page_lights_where_the_rule_looks(scene, page, show):
     show(scene.widget())
-    expect(page.locator(".xw-ask .xw-chip")).to_have_css("background-color", "rgb(250, 20, 20)")
+    expect(page.locator(".xw-ask .xw-swatch")).to_have_css("background-color", "rgb(250, 20, 20)")
     expect(page.locator(".xw-screen img")).to_have_count(2)
     frame = page.locator(".xw-screen").last.bounding_box()
     lit = page.locator(".xw-box").bounding_box()
