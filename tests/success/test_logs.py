@@ -3,9 +3,13 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
+
+from xaibook import InputError
+from xaibook.success import estimate
 
 HEADER = "episode,state,action,success\n"
 
@@ -67,10 +71,9 @@ def test_excel_and_parquet_give_the_same_with_numbers_for_labels(read, log):
     assert read(log.to_parquet, "--json", name="a.parquet").stdout == clean
 
 
-def test_a_flag_that_turns_true_at_the_end_needs_the_option(read, log):
+def test_a_flag_that_turns_true_at_the_end_is_read(read, log):
     flagged = csv(log.assign(success=log["success"] & is_last(log)))
-    assert "--last-row" in read(flagged).stderr
-    assert read(flagged, "--last-row").stdout == read(csv(log)).stdout
+    assert read(flagged).stdout == read(flagged, "--last-row").stdout == read(csv(log)).stdout
 
 
 def test_episode_numbers_may_restart_in_each_task(read, log):
@@ -145,3 +148,32 @@ def test_the_command_needs_no_extra(log, tmp_path):
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True)
     assert "2 of 4 episodes succeed" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+RACE = Path(__file__).parents[1] / "cases" / "agents" / "race-log.csv"
+
+
+def test_a_log_with_its_own_names_is_asked_about_and_then_read(xaibook):
+    words = ["success", RACE, "--json"]
+    for asked, answer in [
+        ("--column state=NAME", ["--column", "state=closest_waypoint"]),
+        ("--column success=NAME", ["--column", "success=episode_status"]),
+        ("--win VALUE", ["--win", "lap_complete"]),
+    ]:
+        run = xaibook(*words)
+        assert (run.returncode, asked in " ".join(run.stderr.split())) == (2, True)
+        words += answer
+    document = json.loads(xaibook(*words).stdout)
+    assert (document["tasks"][0]["successes"], document["tasks"][0]["episodes"]) == (129, 200)
+    worst = min(document["pairs"], key=lambda pair: pair["high"])
+    assert (worst["state"], worst["action"]) == ("3", "2")
+    assert "lap_complete" in xaibook(*words[:-1], "lap_completed").stderr
+
+
+def test_a_success_that_is_false_until_the_winning_row_is_read():
+    race = pd.read_csv(RACE).rename(columns={"closest_waypoint": "state"})
+    race["success"] = race["episode_status"] == "lap_complete"
+    for log in (race, race.drop(columns="done"), race.drop(columns="episode")):
+        assert estimate(log).tasks["successes"].tolist() == [129]
+    with pytest.raises(InputError, match="both success and failure"):
+        estimate(race.assign(episode=race["episode"] // 2))

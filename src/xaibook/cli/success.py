@@ -7,7 +7,18 @@ import typer
 
 from xaibook.cli.options import AsJson, HtmlFile
 from xaibook.cli.output import print_report
+from xaibook.core.errors import InputError
 from xaibook.core.outputs import require_outputs
+
+
+def _roles(texts: list[str]) -> dict[str, str]:
+    columns = {}
+    for text in texts:
+        role, equals, name = text.partition("=")
+        if not equals:
+            raise InputError(f"--column {text} needs a role, as in --column state={text}")
+        columns[role.strip()] = name
+    return columns
 
 
 def success(
@@ -35,6 +46,17 @@ def success(
     last_row: Annotated[
         bool, typer.Option("--last-row", help="Only an episode's last row says how it ended.")
     ] = False,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ROLE=NAME",
+            help="The log's own name for episode, state, action, success, task or done.",
+        ),
+    ] = None,
+    win: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VALUE", help="A value of success that wins. Repeatable."),
+    ] = None,
     sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook.")] = None,
     as_json: AsJson = False,
     html: HtmlFile = None,
@@ -44,6 +66,12 @@ def success(
 
     require_outputs([html], [log])
     found = estimate(
-        log, every_visit=every_visit, chain=chain or (), last_row=last_row, sheet=sheet
+        log,
+        every_visit=every_visit,
+        chain=chain or (),
+        last_row=last_row,
+        sheet=sheet,
+        columns=_roles(column or []),
+        wins=win or (),
     )
     print_report(found.focus(*state or (), top=top), as_json, html)

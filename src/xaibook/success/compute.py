@@ -1,6 +1,7 @@
 """The memory-based estimate: of the times that an action was taken, how many ended well?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,8 @@ def estimate(
     chain: Sequence[str | int] = (),
     last_row: bool = False,
     sheet: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    wins: Sequence[Any] = (),
 ) -> Estimates:
     """Each action's chance of success in each state, P_s = T_s / T_t, with a 95% interval.
 
@@ -42,6 +45,9 @@ def estimate(
             finishing them all.
         last_row: Read the outcome from each episode's last row alone.
         sheet: Which sheet of a workbook.
+        columns: The log's own name for any of those columns, as ``{"state": "waypoint"}``.
+        wins: The values of ``success`` that win, if it is not true or false. An episode succeeds
+            if any of its rows has one.
 
     Example:
         >>> log = pd.DataFrame({"episode": range(40), "state": "door"})
@@ -52,7 +58,7 @@ def estimate(
         0   pull      10          0.0
         1   push      30          0.9
     """
-    steps = read_log(log, last_row, sheet)
+    steps = read_log(log, last_row, sheet, columns, [wins] if isinstance(wins, str) else wins)
     pairs = _pairs(steps, every_visit)
     played, task = np.unique(steps.episode_task[steps.on_policy], return_inverse=True)
     tasks = pd.DataFrame({"task": steps.task.labels[played], "episodes": np.bincount(task)})

@@ -41,7 +41,10 @@ def read_episodes(table: Table, tasks: np.ndarray, moves: np.ndarray) -> Episode
     try:
         numbers = read_ids(table["episode"]).codes
     except InputError as error:
-        raise InputError(f"{error} A column done, terminated or truncated will do too.") from error
+        raise InputError(
+            f"{error} A column done, terminated or truncated will do too. If it has another "
+            "name, give --column episode=NAME."
+        ) from error
     if (numbers < 0).any():
         raise table.error(int(numbers.argmin()), "episode is missing. Fill it in on every row.")
     merged = combine(tasks, numbers)
@@ -64,8 +67,17 @@ def _runs(table: Table) -> tuple[np.ndarray, list[str]]:
     return runs, names
 
 
+def marked_ends(table: Table) -> np.ndarray:
+    """Whether each row has a flag such as ``done``."""
+    ends = np.zeros(len(table), bool)
+    for name in _ENDS:
+        if name in table:
+            ends |= table[name].outcomes() == 1
+    return ends
+
+
 def _cut(table: Table, flags: list[str], tasks: np.ndarray) -> Episodes:
-    ends = pd.Series(np.any([table[name].outcomes() == 1 for name in flags], axis=0))
+    ends = pd.Series(marked_ends(table))
     if not ends.any():
         raise InputError(f"{table.name}: no episode ends, since {flags[0]} is never true.")
     runs = _runs(table)[0]

@@ -1,13 +1,19 @@
 """A user's log, checked and turned into numbers."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from xaibook.core.errors import InputError
+from xaibook.core.errors import InputError, unknown
 from xaibook.core.table import Table, TableLike, as_table
-from xaibook.success.episodes import read_episodes
+from xaibook.core.text import as_text
+from xaibook.success.episodes import Episodes, marked_ends, read_episodes
 from xaibook.success.labels import Labels, read_labels
+
+ROLES = ("episode", "state", "action", "success", "task", "done")
+_NEEDED = ("state", "action", "success")
 
 
 @dataclass(frozen=True)
@@ -27,9 +33,15 @@ class Log:
     notes: tuple[str, ...]
 
 
-def read_log(source: TableLike, last_row: bool = False, sheet: str | None = None) -> Log:
-    """Check a log. With ``last_row``, each episode's last row alone says how it ended."""
-    table = as_table(source, ("episode", "state", "action", "success"), sheet)
+def read_log(
+    source: TableLike,
+    last_row: bool = False,
+    sheet: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    wins: Sequence[Any] = (),
+) -> Log:
+    """Check a log. The arguments are those of :func:`xaibook.success.estimate`."""
+    table = _with_roles(source, columns or {}, sheet)
     state, action = (read_labels(table[name], name) for name in ("state", "action"))
     notes = list(table.notes)
     task = Labels(np.array([None]), np.zeros(len(table), np.int64))
@@ -49,10 +61,12 @@ def read_log(source: TableLike, last_row: bool = False, sheet: str | None = None
     _refuse_empty(table, "action", ~has_action & ~is_last & (episodes.codes >= 0))
     _refuse_empty(table, "state", has_action & (state.codes < 0))
 
-    marks = np.where(episodes.codes >= 0, table["success"].outcomes(), np.nan)
+    marks = np.where(episodes.codes >= 0, _marks(table, wins), np.nan)
     if last_row:
         marks[~is_last] = np.nan
-    elif episodes.from_flags:  # Here false before the end cannot come from another episode.
+    elif wins:  # Any other value, such as "in progress", says nothing against a win.
+        marks[(marks == 0) & np.isin(episodes.codes, episodes.codes[marks == 1])] = np.nan
+    elif _is_false_until_the_end(table, episodes, marks, is_last):
         marks[~is_last & (marks == 0) & (marks[last[episodes.codes]] == 1)] = np.nan
     won = _outcomes(table, marks, episodes.codes, last)
 
@@ -77,6 +91,51 @@ def read_log(source: TableLike, last_row: bool = False, sheet: str | None = None
     )
 
 
+def _with_roles(source: TableLike, columns: Mapping[str, str], sheet: str | None) -> Table:
+    """The log, with each of the user's ``columns`` under the name of its role."""
+    for role in columns:
+        if role not in ROLES:
+            raise unknown("role of a column called", role, ROLES)
+    table = as_table(source, [columns.get(role, role) for role in ("episode", *_NEEDED)], sheet)
+    if columns:
+        renamed = {role: table[name].data for role, name in columns.items()}
+        replaced = {table[role].name for role in columns if role in table}
+        kept = {name: table[name].data for name in table if name not in replaced}
+        table = Table(table.source, (kept | renamed).items(), table.notes)
+    for role in _NEEDED:
+        if role not in table:
+            raise InputError(
+                f"{table.name}: {unknown('column', role, table)} Say which it is, with "
+                f"--column {role}=NAME."
+            )
+    return table
+
+
+def _marks(table: Table, wins: Sequence[Any]) -> np.ndarray:
+    """1 where a row says success, 0 where it says otherwise, and NaN where it is empty."""
+    if not wins:
+        try:
+            return table["success"].outcomes()
+        except InputError as error:
+            raise InputError(f"{error} Or name the value that wins, with --win VALUE.") from error
+    labels = read_labels(table["success"], "outcome")
+    texts = [as_text(label) for label in labels.labels]
+    winning = [as_text(value) for value in wins]
+    for value in winning:
+        if value not in texts:
+            raise InputError(f"{table.name}: {unknown('outcome', value, texts)}")
+    return np.where(labels.codes >= 0, np.isin(texts, winning)[labels.codes], np.nan)
+
+
+def _is_false_until_the_end(
+    table: Table, episodes: Episodes, marks: np.ndarray, is_last: np.ndarray
+) -> bool:
+    """Whether false before an episode's end means "not yet", and is not another episode's."""
+    if episodes.from_flags:
+        return True
+    return bool((marks[~is_last] == 0).all() and not marked_ends(table)[~is_last].any())
+
+
 def _refuse_empty(table: Table, name: str, empty: np.ndarray) -> None:
     if empty.any():
         raise table.error(int(empty.argmax()), f"{name} is missing. Fill it in on every row.")
@@ -97,7 +156,7 @@ def _outcomes(table: Table, marks: np.ndarray, episode: np.ndarray, last: np.nda
         raise refuse(
             marked[np.argmax(marks[marked] != marks[marked[0]])],
             "is marked both success and failure. Give each episode one outcome, and a number of "
-            "its own or a column called run. If success is false until an episode's last row, "
+            "its own or a column called run. If only an episode's last row says how it ended, "
             "pass --last-row (last_row=True).",
         )
     if not (won | lost).all():
