@@ -71,6 +71,32 @@ def folder(tmp_path):
     return folder
 
 
+def test_without_masks_the_scenes_colours_are_the_classes(policy, folder):
+    with_masks = explain(policy, folder)
+    for path in folder.glob("*_s.png"):
+        path.unlink()
+    found = explain(policy, folder)
+    assert found.document()["classes"] == {"black": [0, 0, 0], "white": [255, 255, 255]}
+    assert found.widget().data["colours"] == [(0, 0, 0), (255, 255, 255)]
+    assert found.branches[0].fidelity == with_masks.branches[0].fidelity > 0.95
+    [condition] = found.branches[0].rules[0]["conditions"]
+    assert condition["region"] == "East"
+    with pytest.raises(InputError, match="names the colours of masks"):
+        explain(policy, folder, classes={"box": (255, 255, 255)})
+
+
+def test_a_policy_that_takes_pixels_up_to_255_is_caught(xaibook, policy, folder):
+    expected = explain(policy, folder).branches[0].rules
+    model = onnx.load(policy)
+    weights = model.graph.initializer[0]
+    weights.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weights) / 255, "w"))
+    onnx.save(model, policy)
+    run = xaibook("trees", policy, folder)
+    assert (run.returncode, "0-255" in run.stderr) == (2, True)
+    assert explain(policy, folder, pixels="0-255").branches[0].rules == expected
+    assert explain(policy, folder, pixels="0-1").branches[0].majority == 1
+
+
 def rewrite(folder, pattern, change):
     for path in folder.glob(pattern):
         change(Image.open(path).copy()).save(path)
@@ -215,7 +241,7 @@ def resizing(pattern):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (deleting("*_s.png"), "no class mask for 120 of its 120 frames"),
+        (deleting("00001?_s.png"), "no class mask for 10 of its 120 frames"),
         (deleting("000017_s.png"), "The first missing is 000017_s.png"),
         (deleting("000017_i.png"), "no camera frame for 1 of"),
         (deleting("*"), "has no camera frames"),

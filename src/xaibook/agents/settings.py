@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, Literal
 
-from xaibook.core.colours import MAX_CLASSES
+from xaibook.core.colours import MAX_CLASSES, PIXELS
 from xaibook.core.errors import unknown
 from xaibook.core.parameters import require_within
 
 MAX_LEAVES = 256
-PIXELS = ("auto", "0-1", "0-255")
 _SEEDS_A_RUN = 100_000
 
 

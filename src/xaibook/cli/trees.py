@@ -37,7 +37,7 @@ def trees(
     model: Annotated[
         Path, typer.Argument(metavar="MODEL.onnx", help="Or a stored agent, such as simple-64.")
     ],
-    recording: Annotated[Path, typer.Argument(help="A folder of camera frames and class masks.")],
+    recording: Annotated[Path, typer.Argument(help="A folder of camera frames, and any masks.")],
     classes: Annotated[
         list[str] | None,
         typer.Option(
@@ -57,6 +57,10 @@ def trees(
     ] = "naive",
     alpha: Annotated[float, typer.Option(help="The power to which a map is raised.")] = 1.0,
     threshold: Annotated[float, typer.Option(help="Weights below this count as 0.")] = 0.0,
+    colours: Annotated[int, typer.Option(help="Without masks, the most classes to find.")] = 6,
+    pixels: Annotated[
+        str, typer.Option(metavar="RANGE", help="0-1 or 0-255: how the policy takes pixels.")
+    ] = "auto",
     as_json: AsJson = False,
     html: HtmlFile = None,
 ) -> None:
@@ -65,15 +69,17 @@ def trees(
 
     policy = policy_file(model)
     require_outputs([html], [policy, recording])
-    colours = _named_lists("--class", classes, "wall=255,0,0")
+    named = _named_lists("--class", classes, "wall=255,0,0")
     explanation = explain(
         policy,
         recording,
-        classes={name: _colour(name, parts) for name, parts in colours.items()},
+        classes={name: _colour(name, parts) for name, parts in named.items()},
         actions=_named_lists("--actions", actions, "turn=none,right,left"),
         leaves=leaves,
         method=method,
         alpha=alpha,
         threshold=threshold,
+        colours=colours,
+        pixels=pixels,
     )
     print_report(explanation, as_json, html)

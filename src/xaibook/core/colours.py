@@ -1,13 +1,15 @@
 """A scene's colour classes, found from its frames. They stand in for class masks."""
 
 import colorsys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 BIN_WIDTH = 8
 """Each channel's 256 levels fall in 32 bins, so that one table classifies every colour."""
+PIXELS = ("auto", "0-1", "0-255")
+"""The ranges in which a network may take its pixels."""
 USUAL_CLASSES = 6
 MAX_CLASSES = 32
 _BINS = 256 // BIN_WIDTH
@@ -48,7 +50,7 @@ class Palette:
         return classes
 
 
-def find_palette(frames: Sequence[np.ndarray] | np.ndarray, classes: int) -> Palette:
+def find_palette(frames: Iterable[np.ndarray], classes: int) -> Palette:
     """At most so many classes, by k-means on the distinct colours of uint8 RGB ``frames``.
 
     Each colour counts once, however much of it there is, so a coin counts as much as the sky.
@@ -108,14 +110,14 @@ def colour_name(colour: Sequence[int]) -> str:
 
 
 def _distinct_names(swatches: np.ndarray) -> list[str]:
-    """A second grey is "darker grey" or "lighter grey", and a third like it "lighter grey 2"."""
+    """A second grey is "deeper grey" or "paler grey", and a third like it "paler grey 2"."""
     first_of_name: dict[str, list[int]] = {}
     shades = []
     for swatch in swatches.tolist():
         name = colour_name(swatch)
         first = first_of_name.setdefault(name, swatch)
         if first is not swatch:
-            name = f"{'darker' if sum(swatch) < sum(first) else 'lighter'} {name}"
+            name = f"{'deeper' if sum(swatch) < sum(first) else 'paler'} {name}"
         shades.append(name)
     names = []
     for place, shade in enumerate(shades):

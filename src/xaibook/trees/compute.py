@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from xaibook.core.colours import USUAL_CLASSES
 from xaibook.core.formatting import percent
 from xaibook.core.progress import progress
 from xaibook.core.statistics import clustered_rate_interval
@@ -35,12 +36,15 @@ def explain(
     method: str = "naive",
     alpha: float = 1.0,
     threshold: float = 0.0,
+    colours: int = USUAL_CLASSES,
+    pixels: str = "auto",
 ) -> Explanation:
     """Rules that say what a visual agent does, from what is where in its view.
 
     Args:
         model: An ML-Agents ONNX file, with a camera and at least one discrete branch.
-        recording: A folder of camera frames, ``NNNNNN_i.png``, and class masks, ``NNNNNN_s.png``.
+        recording: A folder of camera frames, ``NNNNNN_i.png``, and any class masks,
+            ``NNNNNN_s.png``. Without masks, the scene's colours are the classes.
         classes: Each class's RGB colour in the masks. By default the recording's own, or else
             those of Hachaj and Piekarczyk.
         actions: The names of each branch's actions, in order. By default the recording's own.
@@ -50,6 +54,8 @@ def explain(
             being predicted, so it can raise fidelity by giving the answer away.
         alpha: A pixel's weight is its value in the map, raised to this power.
         threshold: A weight below this counts as 0.
+        colours: Without masks, the most classes to find.
+        pixels: Whether the policy takes pixels as ``"0-1"``, as ML-Agents' do, or as ``"0-255"``.
 
     Raises:
         InputError: The policy and the recording do not fit each other, or either is damaged.
@@ -60,7 +66,16 @@ def explain(
         [('move', 3), ('turn', 3), ('jump', 2)]
     """
     request = Request(
-        Path(model), Path(recording), classes, actions, leaves, method, alpha, threshold
+        Path(model),
+        Path(recording),
+        classes,
+        actions,
+        leaves,
+        method,
+        alpha,
+        threshold,
+        colours,
+        pixels,
     )
     extractor, names = request.open()
     recorded = extractor.loader.recording
@@ -93,6 +108,8 @@ def explain(
         )
     return Explanation(
         branches=branches,
+        classes={name: list(colour) for name, colour in extractor.legend.classes.items()},
+        masks=extractor.loader.palette is None,
         frames=len(recorded),
         method=method,
         alpha=alpha,
@@ -154,9 +171,11 @@ def _input_notes(loader: FrameLoader, table: FeatureTable) -> list[str]:
         )
     if others := [name for name in loader.policy.inputs if name != loader.camera.name]:
         notes.append(
-            f"The trees see only the masks of {loader.camera.name}. "
+            f"The trees see only the classes in {loader.camera.name}. "
             f"The network also reads {', '.join(others)}."
         )
+    if loader.white > 1:
+        notes.append("The network was given pixels from 0 to 255.")
     if loader.policy.continuous:
         notes.append("The continuous actions are not explained.")
     return notes

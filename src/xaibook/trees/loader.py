@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from xaibook.core.colours import Palette, find_palette
 from xaibook.core.errors import InputError
 from xaibook.core.progress import track
 from xaibook.trees.camera import GREY_OR_RGB, cameras
@@ -15,6 +15,8 @@ from xaibook.trees.policy import Policy
 from xaibook.trees.recording import CAMERA, MASK, Recording
 
 _PIXELS_AT_ONCE = 2**19
+_SAMPLE_FRAMES = 200
+_BYTE = 255
 
 InputReader = Callable[[np.ndarray], np.ndarray]
 """From places in the recording to one input's values there."""
@@ -30,9 +32,14 @@ class Batch:
 
 
 class FrameLoader:
-    """A recording, as one policy reads it. ``camera`` is the input that the masks describe."""
+    """A recording, as one policy reads it. ``camera`` is the input that the masks describe.
 
-    def __init__(self, policy: Policy, recording: Recording) -> None:
+    Attributes:
+        palette: If the recording has no masks, the classes that were found from its ``colours``.
+        white: The value of a white pixel, as the policy takes it: 1 or 255.
+    """
+
+    def __init__(self, policy: Policy, recording: Recording, colours: int, pixels: str) -> None:
         if not policy.branches:
             raise InputError(
                 f"{policy.path} has no discrete branch, only {policy.continuous} continuous "
@@ -59,17 +66,60 @@ class FrameLoader:
             raise InputError(
                 f"{policy.path} needs more inputs than {recording.folder} has. Add {wanted}."
             )
+        scales_itself = policy.graph.divides_by_255(self.camera.name)
+        self.white = _BYTE if pixels == "0-255" or (pixels == "auto" and scales_itself) else 1
+        self._sample = np.arange(0, len(recording), math.ceil(len(recording) / _SAMPLE_FRAMES))
+        self.palette: Palette | None = None
+        if not recording.has(MASK):
+            frames = (self._pictures(row)[0] for row in self._sample[:, None])
+            self.palette = find_palette(frames, colours)
+        if pixels == "auto" and not scales_itself:
+            self._require_fractions()
+
+    def _require_fractions(self) -> None:
+        """To a network that takes bytes, pixels from 0 to 1 are all but black."""
+        if self._is_constant():
+            self.white = _BYTE
+            if not self._is_constant():
+                raise InputError(
+                    f"{self.policy.path} always chooses the same if it is given pixels from 0 to "
+                    "1, as ML-Agents gives them, but not if they run to 255. Say which it takes: "
+                    "--pixels 0-255 or --pixels 0-1."
+                )
+            self.white = 1
+
+    def _is_constant(self) -> bool:
+        """Whether the network chooses alike in a sample of the frames."""
+        choices = set()
+        for rows in self._parts(self._sample):
+            logits = self.policy.logits(self._inputs(rows, self._pictures(rows)))
+            choices |= set(zip(*(part.argmax(axis=1) for part in logits), strict=True))
+            if len(choices) > 1:
+                return False
+        return True
+
+    def _parts(self, rows: np.ndarray) -> list[np.ndarray]:
+        size = max(1, min(self.policy.capacity, _PIXELS_AT_ONCE // math.prod(self.camera.size)))
+        return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+    def _pictures(self, rows: np.ndarray) -> np.ndarray:
+        why = f"the policy's camera {self.camera.name} is"
+        return self.recording.pictures(CAMERA, rows, self.camera.size, why)
+
+    def _inputs(self, rows: np.ndarray, pictures: np.ndarray) -> dict[str, np.ndarray]:
+        others = {name: source(rows) for name, source in self._sources.items()}
+        return {self.camera.name: self.white * self.camera.preprocess(pictures)} | others
 
     def batches(self, rows: np.ndarray) -> Iterator[Batch]:
         """The frames at these places in the recording."""
-        camera, read = self.camera, self.recording.pictures
-        size = max(1, min(self.policy.capacity, _PIXELS_AT_ONCE // math.prod(camera.size)))
-        for start in track(range(0, len(rows), size), "Reading frames"):
-            part = rows[start : start + size]
-            pictures = read(CAMERA, part, camera.size, f"the policy's camera {camera.name} is")
-            masks = read(MASK, part, camera.size, "a mask must match its camera frame, which is")
-            inputs = {name: source(part) for name, source in self._sources.items()}
-            yield Batch(pictures, masks, {camera.name: camera.preprocess(pictures)} | inputs)
+        for part in track(self._parts(rows), "Reading frames"):
+            pictures = self._pictures(part)
+            if self.palette:
+                masks = self.palette.swatches[self.palette.classify(pictures)]
+            else:
+                why = "a mask must match its camera frame, which is"
+                masks = self.recording.pictures(MASK, part, self.camera.size, why)
+            yield Batch(pictures, masks, self._inputs(part, pictures))
 
     def _files(self, name: str) -> str:
         shape, stem = self.policy.inputs[name], _stem(name)
@@ -82,8 +132,8 @@ class FrameLoader:
 
     def _source(self, name: str, shape: tuple[int, ...]) -> InputReader | None:
         recording, stem = self.recording, _stem(name)
-        if path := recording.file(f"{stem}.npy"):
-            return partial(_from_array, path, (len(recording), *shape))
+        if array := recording.file(f"{stem}.npy"):
+            return lambda rows: _from_array(array, (len(recording), *shape), rows, self.white)
         if path := recording.file(f"{stem}.csv"):
             columns = [f"{stem}_{i}" for i in range(math.prod(shape))]
             vectors = recording.vectors(path, columns).astype(np.float32).reshape(-1, *shape)
@@ -92,7 +142,9 @@ class FrameLoader:
         if camera and camera.channels in GREY_OR_RGB and recording.has(stem):
             recording.require(stem, f"picture from {name}")
             why = f"the policy's camera {name} is"
-            return lambda rows: camera.preprocess(recording.pictures(stem, rows, camera.size, why))
+            return lambda rows: (
+                self.white * camera.preprocess(recording.pictures(stem, rows, camera.size, why))
+            )
         return None
 
 
@@ -100,7 +152,7 @@ def _stem(name: str) -> str:
     return name.removesuffix(":0")  # TensorFlow's port, which Windows forbids in a file's name.
 
 
-def _from_array(path: Path, shape: tuple[int, ...], rows: np.ndarray) -> np.ndarray:
+def _from_array(path: Path, shape: tuple[int, ...], rows: np.ndarray, white: int) -> np.ndarray:
     """Mapped anew for each batch, so that what was read does not stay in memory."""
     try:
         array = np.lib.format.open_memmap(path, mode="r")
@@ -115,6 +167,6 @@ def _from_array(path: Path, shape: tuple[int, ...], rows: np.ndarray) -> np.ndar
     values = np.array(array[rows], np.float32).reshape(len(rows), *shape[1:])
     if not np.isfinite(values).all():
         raise InputError(f"{path} has NaN or infinity. Give a number for every frame.")
-    if len(shape) == 4 and array.dtype == np.uint8 and values.max() > 1:
+    if len(shape) == 4 and array.dtype == np.uint8 and values.max() > white:
         raise InputError(f"{path} has pixels up to 255. The policy takes 0 to 1: divide by 255.")
     return values

@@ -56,6 +56,8 @@ class Preview:
     """Each class's colour in the recording."""
     regions: Regions
     sweep: Sweep
+    true_colours: bool = False
+    """Whether the classes are the scene's own colours, and so must be shown as they are."""
 
 
 def unweighted_sweep(trees: Sequence[Tree], table: FeatureTable) -> Sweep:
@@ -115,4 +117,5 @@ def read_preview(extractor: FeatureExtractor, labels: np.ndarray, sweep: Sweep) 
         colours=extractor.legend.classes,
         regions=extractor.regions,
         sweep=sweep,
+        true_colours=extractor.loader.palette is not None,
     )

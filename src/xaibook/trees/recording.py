@@ -46,13 +46,14 @@ class Recording:
         if not self._pictures[CAMERA]:
             raise InputError(
                 f"{folder} has no camera frames. They are named 000000_i.png, 000001_i.png and so "
-                "on, each beside its mask, 000000_s.png."
+                "on. Any class masks go beside them, as 000000_s.png."
             )
         if len(self.frames) > MAX_FRAMES:
             raise InputError(
                 f"{folder} has {len(self.frames):,} frames. The limit is {MAX_FRAMES:,}."
             )
-        self.require(MASK, "class mask")
+        if self.has(MASK):
+            self.require(MASK, "class mask")
         self.require(CAMERA, "camera frame")
         masks = self._pictures[MASK].values()
         if lossy := [name for name in masks if not name.lower().endswith(".png")]:

@@ -121,7 +121,7 @@ class Actions:
         if self.sizes:
             return np.zeros(self.parts)
         used = np.ptp(taken, axis=0)
-        return share * np.where(used > 0, used, np.abs(taken[0]))
+        return np.asarray(share * np.where(used > 0, used, np.abs(taken[0])))
 
     def rescaling_notes(self, reason: str) -> list[str]:
         """To say that :meth:`unsquash` was applied, unless it changes nothing."""

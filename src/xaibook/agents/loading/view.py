@@ -160,7 +160,7 @@ def open_view(watched: Watched, settings: Settings) -> View:
 def _split_off_picture(space: Any, settings: Settings) -> tuple[str | None, Any]:
     """The key of any picture, and the space of all else, or None if there is nothing else."""
     wants_colours = settings.colours != "auto" or count_numbers(space) > MAX_FEATURES
-    parts = dict(space.items()) if isinstance(space, spaces.Dict) else {None: space}
+    parts: dict[Any, Any] = dict(space.items()) if isinstance(space, spaces.Dict) else {None: space}
     keys = [key for key, part in parts.items() if could_be_picture(part)]
     if not (wants_colours and keys):
         return None, space

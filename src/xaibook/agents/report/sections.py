@@ -49,6 +49,8 @@ def reliance_section(reliance: Sequence[Mapping[str, Any]]) -> Section:
     )
     if unread := [row for row in reliance if not row["read"]]:
         text += f" Not read, and so kept from the tree: {input_names(unread)}."
+        if any(row["rules"] for row in unread):
+            text += " The rules still depend on some, through other features that change with them."
     if rare := [row for row in reliance if row["rare"]]:
         text += f" Seldom read, and yet needed for the return: {input_names(rare)}."
     leading = sorted(reliance, key=lambda row: (row["rare"], max(row["agent"], row["rules"])))

@@ -108,7 +108,7 @@ class Wording:
     def diagram(self, tree: Tree, first_rule: int = 0) -> dict[str, Any]:
         """Each node has the places of its ``rules``. A split adds ``question``, ``yes``, ``no``.
 
-        A question about a colour adds its ``swatch``, and the ``box`` that it looks in.
+        A question about a colour adds its ``swatch``, and the ``boxes`` of its two answers.
         """
         rules = list(range(first_rule, first_rule + count_leaves(tree)))
         if isinstance(tree, Leaf):
@@ -118,7 +118,7 @@ class Wording:
         return {
             "rules": rules,
             "question": question,
-            **({"swatch": list(patch.swatch), "box": _box(patch, tree)} if patch else {}),
+            **({"swatch": list(patch.swatch), "boxes": _boxes(patch, tree)} if patch else {}),
             "yes": self.diagram(tree.yes, first_rule),
             "no": self.diagram(tree.no, first_rule + count_leaves(tree.yes)),
         }
@@ -133,12 +133,15 @@ def _category_clause(feature: Feature, values: Sequence[Any]) -> str:
     return f"{feature.name} is not {listing(others, 'or')}"
 
 
-def _box(patch: Patch, split: Split) -> list[float]:
-    """Its region, or the part of the frame that is beyond the threshold."""
-    if patch.region:
-        return list(patch.box)
-    edge = max(split.threshold, 0) if len(split.question.terms) == 1 else 0
-    return [edge, 0, 1, 1] if patch.axis == "x" else [0, edge, 1, 1]
+def _boxes(patch: Patch, split: Split) -> dict[str, list[float]]:
+    """For yes and for no: its region, or the side of the threshold on which the colour is."""
+    if patch.region or len(split.question.terms) > 1 or split.threshold < 0:
+        box = list(patch.box) or [0, 0, 1, 1]
+        return {"yes": box, "no": box}
+    edge = split.threshold
+    if patch.axis == "x":
+        return {"yes": [edge, 0, 1, 1], "no": [0, 0, edge, 1]}
+    return {"yes": [0, edge, 1, 1], "no": [0, 0, 1, edge]}
 
 
 def _amounts(limits: Range) -> str:

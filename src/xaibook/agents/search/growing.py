@@ -211,10 +211,10 @@ class Grower:
 
         question = questions[best]
         cut = forgone[best].argmin()
-        middle = ranked[best, cut : cut + 2].mean()
+        below, above = ranked[best, cut : cut + 2]
         if all(self.whole[feature] for feature, _ in question.terms):
-            return question, float(math.floor(middle))
-        return question, _plainest_cut(*ranked[best, cut : cut + 2], question(self.table[rows].T))
+            return question, float(math.floor((below + above) / 2))
+        return question, _plainest_cut(below, above, question(self.table[rows].T))
 
     def _best_sets(self, table: np.ndarray, gains: np.ndarray) -> list[Sum]:
         """For each category, whether it has one of the values that do better with yes."""

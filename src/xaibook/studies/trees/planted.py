@@ -151,12 +151,12 @@ def compute(task: str, decoy: str, seed: int, episodes: int, leaves: int) -> Fil
     planted = Planted(PLANTS[task], decoy, seed)
     name = f"x[{planted.place}]"
     settings = Settings(episodes=episodes, leaves=leaves, seed=seed)
-    rows = []
+    rows: list[dict[str, Any]] = []
     for method, choices in {"explain": {}, "unscreened": {"unread_below": 0}}.items():
         start = time.process_time()
         found = explain(planted.act, planted, settings, **choices)
         asked = [part["weights"] for rule in found.rules for part in rule["conditions"]]
-        row = {
+        row: dict[str, Any] = {
             "method": method,
             "leaves": found.leaves,
             "uses decoy": any(name in weights for weights in asked),

@@ -167,19 +167,18 @@ function note(data) {
 function render({ model, el }) {
   const data = model.get("data");
   const frameNumber = (place) => String(data.numbers[place]);
-  const controls = tag(
+  const playing = tag(
     "div",
     { class: "xw-row" },
     scrubber(model, "frame", "Frame", data.numbers.length, frameNumber, MILLISECONDS_A_FRAME),
   );
-  if (data.maps) controls.append(...weightingControls(model, data));
   el.append(
     tag(
       "div",
       { class: "xw" },
-      pictures(model, data),
+      tag("div", { class: "xw-camera" }, pictures(model, data), playing),
       swatches(data.classes, data.colours),
-      controls,
+      data.maps ? tag("div", { class: "xw-row" }, ...weightingControls(model, data)) : "",
       tally(model, data),
       ...data.branches.map((_, branch) => branchView(model, data, branch)),
       note(data),

@@ -34,7 +34,7 @@ class TreeExplorer(Widget):
     ) -> None:
         regions, sweep = preview.regions, preview.sweep
         classes = list(preview.colours)
-        fits_palette = len(classes) <= len(PALETTE)
+        fits_palette = len(classes) <= len(PALETTE) and not preview.true_colours
         colours = list(PALETTE[: len(classes)] if fits_palette else preview.colours.values())
 
         settings = []

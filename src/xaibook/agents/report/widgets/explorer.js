@@ -103,7 +103,7 @@ function relianceBars(reliance) {
 }
 
 /** A frame round the part of the picture that a question is about. */
-function litBox({ box: [left, top, right, bottom] }) {
+function litBox([left, top, right, bottom]) {
   const inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ");
   return tag("div", { class: "xw-box", style: `inset:${inset}` });
 }
@@ -148,7 +148,10 @@ function replayPart(model, { rules, replay }, light) {
     const frame = rulesPlayer.show(model.get("frame"));
     const rule = replay.rules.rules[frame];
     const path = light(rule);
-    rulesPlayer.boxes.replaceChildren(...path.filter((node) => node.box).map(litBox));
+    const boxes = path.flatMap((node, depth) =>
+      node.boxes ? [node.boxes[path[depth + 1] === node.yes ? "yes" : "no"]] : [],
+    );
+    rulesPlayer.boxes.replaceChildren(...boxes.map(litBox));
     active.replaceChildren(tag("b", {}, `Rule ${rule + 1}. `), rules[rule].text);
     const choice = replay.rules.advice[frame];
     advice.textContent = `In the rules' place, the agent would choose: ${choice}.`;
@@ -162,7 +165,12 @@ function replayPart(model, { rules, replay }, light) {
     `The first test episode. Both begin from the same start (seed ${replay.seed}).` +
       (replay.sees ? " Orange frames mark where the rule in use looks." : ""),
     scrubber(model, "frame", "Step", steps.length, (frame) => steps[frame] + 1, pace),
-    tag("div", { class: replay.sees ? "xw-players xw-sees" : "xw-players" }, agentPlayer.element, rulesPlayer.element),
+    tag(
+      "div",
+      { class: replay.sees ? "xw-players xw-sees" : "xw-players" },
+      agentPlayer.element,
+      rulesPlayer.element,
+    ),
     advice,
     active,
   );

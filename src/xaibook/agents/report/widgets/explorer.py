@@ -47,7 +47,7 @@ def _outline(
     return {
         "question": f"{node['question']}\N{NO-BREAK SPACE}?",
         "swatch": node.get("swatch"),
-        "box": node.get("box"),
+        "boxes": node.get("boxes"),
         "folded": folded,
         "remark": f"show {len(places)} rules · {percent(share)}" if folded else "",
         "yes": _outline(node["yes"], rules, may_fold and not folded),
