@@ -151,5 +151,5 @@ STUDY = Study(
     description="Summarise tables with nothing to find, for each task, half with dependent rows",
     compute=compute,
     units={task.replace("'", "").replace(" ", "-"): {"task": task} for task in TASKS},
-    settings={"tables": 400, "seed": 5 * 10**6},
+    settings={"tables": 400, "seed": 6 * 10**6},
 )

@@ -87,7 +87,16 @@ def answer_questions(
         )
 
     most = settings.top + 1  # One more shows that there are more.
-    found = dict(_run(search_for(question), dependence, most) for question in questions)
+    first_look = {search: search.run(most) for search in map(search_for, questions)}
+    copies = dependence.copies({s.question: _rows(s, slices) for s, slices in first_look.items()})
+    found = {}
+    for search, slices in first_look.items():
+        # If copies or neighbours are alike even given the findings, search again and allow for it.
+        groupings = dependence.groupings(search.question, _rows(search, slices), copies)
+        if groupings != search.groupings:
+            search = replace(search, groupings=groupings)
+            slices = search.run(most) if slices else []
+        found[search] = slices
     found |= _without_the_stronger_change(found, most)
     searches = list(found)
     candidates = [Answer(search, slice_) for search in searches for slice_ in found[search]]
@@ -96,8 +105,8 @@ def answer_questions(
     overall = next((search for search in searches if search.question is task.overall), None)
     if overall is None:
         overall = search_for(task.overall)
-        rows = [_rows(overall, answer.conditions) for answer in findings]
-        overall = replace(overall, groupings=dependence.groupings(task.overall, rows))
+        rows = _rows(overall, [answer.found for answer in findings])
+        overall = replace(overall, groupings=dependence.groupings(task.overall, rows, copies))
     return Answers(searches, overall, findings, _marginals(searches))
 
 
@@ -108,19 +117,8 @@ def _can_be_answered(question: Question) -> bool:
     return bool(outcomes.sum() >= _FEWEST_EVENTS and outcomes.min() < outcomes.max())
 
 
-def _rows(search: Search, conditions: Slice) -> np.ndarray:
-    return narrowed(search.whole, conditions).rows
-
-
-def _run(search: Search, dependence: Dependence, most: int) -> tuple[Search, list[Found]]:
-    """If copies or neighbours are alike even given the findings, search again and allow for it."""
-    findings = search.run(most)
-    rows = [_rows(search, found.conditions) for found in findings]
-    groupings = dependence.groupings(search.question, rows)
-    if groupings == search.groupings:
-        return search, findings
-    search = replace(search, groupings=groupings)
-    return search, search.run(most) if findings else []
+def _rows(search: Search, findings: Sequence[Found]) -> list[np.ndarray]:
+    return [narrowed(search.whole, found.conditions).rows for found in findings]
 
 
 def _without_the_stronger_change(

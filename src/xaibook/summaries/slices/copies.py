@@ -35,23 +35,14 @@ def descriptions(variables: Sequence[Variable]) -> np.ndarray | None:
     return codes if len(distinct) < len(codes) else None
 
 
-def find_copies(
-    described: np.ndarray, outcomes: np.ndarray, findings: Sequence[np.ndarray]
-) -> list[Groups]:
-    """The sets of copies, if there are any. ``findings`` have the rows that each finding holds."""
+def are_copies(described: np.ndarray, outcomes: np.ndarray, findings: Sequence[np.ndarray]) -> bool:
+    """Whether the rows of one description are copies. ``findings`` have each finding's rows."""
     asked = np.flatnonzero(~np.isnan(outcomes))
     sets = Groups("", pd.factorize(described[asked])[0], "copies")
-    outcomes = outcomes[asked]
-    if sets.count >= _FEWEST_DESCRIPTIONS:
-        inside = [np.isin(asked, rows) for rows in findings]
-        if _agree(sets, _residuals(outcomes, inside)) or _has_a_heap(sets, outcomes):
-            return [Groups("", described, "copies")]
-    repeated = _whole_table_repeated(sets.codes, outcomes)
-    if repeated is None:
-        return []
-    codes = np.zeros(len(described), int)
-    codes[asked] = repeated
-    return [Groups("", codes, "copies")]
+    if sets.count < _FEWEST_DESCRIPTIONS:
+        return False
+    inside = [np.isin(asked, rows) for rows in findings]
+    return _agree(sets, _residuals(outcomes[asked], inside)) or _has_a_heap(sets, outcomes[asked])
 
 
 def _residuals(outcomes: np.ndarray, findings: Sequence[np.ndarray]) -> np.ndarray:
@@ -86,16 +77,16 @@ def _has_a_heap(sets: Groups, outcomes: np.ndarray) -> bool:
     return bool((is_uniform & (sets.sizes >= _HEAP)).any())
 
 
-def _whole_table_repeated(described: np.ndarray, outcomes: np.ndarray) -> np.ndarray | None:
+def whole_table_repeated(described: np.ndarray, outcomes: np.ndarray) -> list[Groups]:
     """If every row occurs a multiple of k times, each k of them are one set of copies."""
     if np.gcd.reduce(np.bincount(described)) < 2:
-        return None
+        return []
     kinds = pd.DataFrame({"description": described, "outcome": outcomes})
-    identical = kinds.groupby(["description", "outcome"])
+    identical = kinds.groupby(["description", "outcome"], dropna=False)
     counts = identical.size().to_numpy()
     repeats = np.gcd.reduce(counts)
     # An experiment with the same number of rows in each cell has few different counts.
     if repeats < 2 or len(np.unique(counts)) < _FEWEST_COUNTS:
-        return None
+        return []
     sets = identical.ngroup() * len(described) + identical.cumcount() // repeats
-    return np.asarray(pd.factorize(sets)[0])
+    return [Groups("", pd.factorize(sets)[0], "copies")]

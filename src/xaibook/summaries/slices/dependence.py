@@ -1,6 +1,6 @@
 """Which rows are not independent of each other: those of one group, copies, and neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from xaibook.core.errors import InputError
 from xaibook.core.table import Column
-from xaibook.summaries.slices.copies import descriptions, find_copies
+from xaibook.summaries.slices.copies import are_copies, descriptions, whole_table_repeated
 from xaibook.summaries.slices.features import Contents, Feature
 from xaibook.summaries.slices.groups import Groups, find_groups, possible_groups
 from xaibook.summaries.slices.serial import find_neighbours, possible_orders
@@ -45,14 +45,22 @@ class Dependence:
         # A patient may be hard in general, or only tend to give false alarms.
         return self._of_all_failures or self._find(question)
 
-    def groupings(self, question: Question, findings: Sequence[np.ndarray]) -> list[Groups]:
-        """:meth:`groups`, then any copies and neighbours that these findings do not explain."""
+    def copies(self, findings: Mapping[Question, Sequence[np.ndarray]]) -> list[Groups]:
+        """The sets of copies, if any question shows them, given the rows of its findings."""
+        if self._descriptions is None:
+            return []
+        for question, rows in findings.items():
+            if are_copies(self._descriptions, question.outcomes, rows):
+                return [Groups("", self._descriptions, "copies")]
+        return whole_table_repeated(self._descriptions, self.task.overall.outcomes)
+
+    def groupings(
+        self, question: Question, findings: Sequence[np.ndarray], copies: Sequence[Groups]
+    ) -> list[Groups]:
+        """:meth:`groups`, the copies, and any neighbours that these findings do not explain."""
         groups = self.groups(question)
         if not self.variables or not len(question.rows):
             return groups
-        copies = []
-        if self._descriptions is not None:
-            copies = find_copies(self._descriptions, question.outcomes, findings)
         outcomes = question.outcomes
         for sets in copies:
             outcomes = _once_each(sets, question)

@@ -79,10 +79,13 @@ class Tester:
         """The log of Bonferroni's factor: one over the share of the level that this slice gets.
 
         The questions share the level equally. Slices of one condition get half of a question's
-        part, those of two a quarter, and so on. The features share that equally.
+        part, those of two a quarter, and so on. The features share that equally. For two models,
+        the whole table is a slice too, and first takes half.
         """
         length = len(conditions)
         shares = self.questions * 2**length * math.comb(max(len(self.features), length), length)
+        if self.paired:
+            shares *= 2
         return math.log(shares) + sum(feature.cost(bins) for feature, bins in conditions)
 
     def passes(self, minus_log_p: float) -> bool:
