@@ -1,4 +1,4 @@
-"""The time and memory that pruning a pretrained network takes, against one forward pass.
+"""What pruning a pretrained network takes, and what it gives beside int8.
 
 Run it on a quiet machine: ``python benchmarks/pretrained.py``.
 ``docs/benchmarks.md`` has the figures.
@@ -14,28 +14,49 @@ from _shared import Tiny, in_new_process, peak_bytes, skip_if_missing
 
 from xaibook.core.provenance import environment
 from xaibook.core.workers import use_one_thread
-from xaibook.pruning import Pretrained, prune
-from xaibook.pruning.inputs import Inputs
+from xaibook.pruning import Pretrained, Pruner
+from xaibook.pruning.inputs.calls import Inputs
+from xaibook.pruning.vision.labels import table_labels
 from xaibook.pruning.vision.photos import image_files
 from xaibook.studies.pruning.imagenet import RESNET, sample_folder
 
 
-def measure(name: str, images: int) -> str:
-    """One call of ``prune``, its report included, against a float32 pass over the same images."""
+def measure(name: str, images: int, tested: int, keep_macs: float, steps: int, threads: int) -> str:
+    """Time the pruning, and then the rest of the report, against a pass over the same images."""
     use_one_thread()
+    torch.set_num_threads(threads)
     source = Pretrained(name)
-    inputs = source.inputs(*image_files(sample_folder() / "unlabelled")[:images])
+    folder = sample_folder()
+    inputs = source.inputs(*image_files(folder / "unlabelled")[:images])
+    labels, _ = table_labels(folder / "labels.csv", folder, image_files(folder / "labelled"), [])
+    files = list(labels)[:: len(labels) // tested]
+    test = source.inputs(*files), torch.tensor([labels[file] for file in files])
+
     start = time.perf_counter()
     with torch.no_grad():
         for batch in Inputs.of(inputs).batches():
             batch.through(source.model)
     one_pass = time.perf_counter() - start
-    result = prune(source.model, inputs, keep_macs=0.7)
-    taken = time.perf_counter() - start - one_pass
+
+    began = {}
+    start = time.perf_counter()
+    pruner = Pruner(
+        source.model,
+        inputs,
+        test=test,
+        progress=lambda step: began.setdefault(step.split()[0], time.perf_counter() - start),
+    )
+    result = pruner.prune(keep_macs=keep_macs, distill_steps=steps)
+    total = time.perf_counter() - start
+    repaired = began.get("Distilling", began["Comparing"])
+    table = result.candidates.filter(["agreement", "accuracy_loss", "milliseconds", "megabytes"])
+    table["speed-up"] = table["milliseconds"].iloc[0] / table["milliseconds"]
     return (
-        f"{name}, {len(inputs)} images: a pass takes {one_pass:.1f} s and pruning {taken:.0f} s, "
-        f"or {taken / one_pass:.1f} passes. Peak memory {peak_bytes() / 1e9:.2f} GB. "
-        f"Held-out agreement {result.agreement.value:.1%}."
+        f"{name}, {len(inputs)} images, threads: {threads}. A pass takes {one_pass:.1f} s. "
+        f"Pruning takes {repaired:.0f} s, or {repaired / one_pass:.1f} passes; {steps} steps of "
+        f"distilling {began['Comparing'] - repaired:.0f} s; and scoring it and the candidates on "
+        f"{len(files)} images {total - began['Comparing']:.0f} s. "
+        f"Peak memory {peak_bytes() / 1e9:.2f} GB.\n{table.to_string(float_format='{:.3f}'.format)}"
     )
 
 
@@ -49,21 +70,27 @@ def save_tiny_resnet(folder: str) -> None:
 
 
 def main(
-    models: Annotated[list[str] | None, typer.Argument(show_default="two ResNets")] = None,
-    images: int = 512,
+    models: Annotated[list[str] | None, typer.Argument(show_default="ResNet-18")] = None,
+    images: int = 995,
+    keep_macs: float = 0.7,
+    distill_steps: int = 0,
+    threads: int = 2,
     tiny: Tiny = False,
 ) -> None:
     """Prune each model in a process of its own, so that each has its own peak of memory."""
-    names = models or [RESNET, "microsoft/resnet-50"]
+    names = models or [RESNET]
+    tested = 1000
     with TemporaryDirectory() as scratch:
         if tiny:
             save_tiny_resnet(scratch)
             names = [scratch]
             images = 32
+            tested = 20
         with skip_if_missing():
             sample_folder()
         for name in names:
-            typer.echo(in_new_process(measure, name, images))
+            choices = images, tested, keep_macs, distill_steps, threads
+            typer.echo(in_new_process(measure, name, *choices))
     typer.echo(environment())
 
 

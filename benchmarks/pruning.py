@@ -3,6 +3,7 @@
 Run it on a quiet machine: ``python benchmarks/pruning.py``. ``docs/benchmarks.md`` has the figures.
 """
 
+from functools import partial
 from typing import Annotated
 
 import pandas as pd
@@ -13,7 +14,9 @@ from _shared import Tiny, skip_if_missing
 from xaibook.core.provenance import environment
 from xaibook.core.workers import use_one_thread
 from xaibook.pruning import Pruner, count_macs
-from xaibook.pruning.latency import milliseconds, onnx_milliseconds
+from xaibook.pruning.evaluate.latency import milliseconds, torch_milliseconds
+from xaibook.pruning.inputs.calls import Inputs
+from xaibook.pruning.storage.export import to_onnx
 from xaibook.studies.pruning.baselines import peer_prune
 from xaibook.studies.pruning.budgets import STUDY, accuracy
 from xaibook.studies.pruning.calibration import calibration_signs
@@ -30,23 +33,23 @@ def compare(network: str, keep_macs: float, rounds: int, tiny: bool) -> pd.DataF
     model = stored.load_network(network)
     training = data.training
     signs = data.test[data.test.labels < STOP_LIGHT]
-    images = STUDY.settings["images"]
-    distillations = {"xaibook": None, "repair only": 0}
+    images = STUDY.units["prystine-2-keep-40"]["images"]
+    ways = {"xaibook": {}, "multiples of 16": {"multiple_of": 16}, "repair only": {"distill": 0}}
     if tiny:
         training = training[::100]
         signs = signs[::100]
         images = 64
-        del distillations["xaibook"]
+        del ways["xaibook"], ways["multiples of 16"]
     calibration = calibration_signs(model, training, images, STUDY.settings["seed"])
     inputs = prepare(calibration.images)
     labels = torch.tensor(calibration.labels).long()
     peers = peer_prune(
         model, inputs, labels, int(keep_macs * count_macs(model, inputs)), "magnitude"
     )
-    pruner = Pruner(model, inputs)
+    pruner = Pruner(model, inputs, keep_macs=keep_macs, task="classification", candidates=False)
     models = {"original": model}
-    for name, distill in distillations.items():
-        models[name] = pruner.prune(keep_macs=keep_macs, distill=distill).model
+    for name, choices in ways.items():
+        models[name] = pruner.prune(**choices).model
     models["Torch-Pruning"] = peers["uniform"]
     batch = inputs[:64].contiguous()
     macs = pd.Series({name: count_macs(model, batch) for name, model in models.items()})
@@ -55,13 +58,15 @@ def compare(network: str, keep_macs: float, rounds: int, tiny: bool) -> pd.DataF
         "MACs kept (%)": 100 * macs / macs["original"],
         "points lost": 100 * (right["original"] - right),
     }
-    timings = {
-        "torch": milliseconds(models, batch, rounds),
-        "channels last": milliseconds(models, batch.to(memory_format=torch.channels_last), rounds),
-        "onnxruntime": onnx_milliseconds(models, batch, rounds),
-        "onnxruntime, one image": onnx_milliseconds(models, batch[:1], rounds),
-        "torch, one image": milliseconds(models, batch[:1], rounds),
-    }
+    exported = {name: to_onnx(model, batch) for name, model in models.items()}
+    timings = {}
+    for count in (len(batch), 1):
+        calls = {
+            name: partial(model.session.run, None, model.feed(Inputs.of(batch[:count])))
+            for name, model in exported.items()
+        }
+        timings[f"onnxruntime, batch {count}"] = milliseconds(calls, rounds)
+        timings[f"torch, batch {count}"] = torch_milliseconds(models, batch[:count], rounds)
     for way, times in pd.DataFrame(timings).items():
         table |= {f"{way}: ms": times, f"{way}: speed-up": times["original"] / times}
     return pd.DataFrame(table)
@@ -69,7 +74,7 @@ def compare(network: str, keep_macs: float, rounds: int, tiny: bool) -> pd.DataF
 
 def main(
     networks: Annotated[
-        list[str] | None, typer.Argument(show_default="all four that were trained on GTSRB")
+        list[str] | None, typer.Argument(show_default="the chapter's, and the residual one")
     ] = None,
     keep_macs: float = 0.4,
     rounds: int = 40,
@@ -77,7 +82,7 @@ def main(
 ) -> None:
     """Prune stored sign classifiers with each method, then time the results."""
     use_one_thread()
-    networks = networks or ["prystine-0", "prystine-1", "prystine-2", "residual-0"]
+    networks = networks or ["prystine-2", "residual-0"]
     if tiny:
         networks = networks[:1]
         rounds = 1

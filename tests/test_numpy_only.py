@@ -90,7 +90,7 @@ def taxi_with_shaping():
 
 
 def repairs_of_a_last_layer():
-    from xaibook.pruning.head import REPAIRS, Head
+    from xaibook.pruning.paper.head import REPAIRS, Head
 
     random = np.random.default_rng(0)
     features = random.random((50, 8))

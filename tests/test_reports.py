@@ -51,7 +51,7 @@ def pruned():
     torch.manual_seed(0)
     model = Local(nn.Linear(4, 16), nn.ReLU())
     model.add_module(NAME, nn.Linear(16, 2))
-    return pruning.prune(model, torch.randn(64, 4), keep_macs=0.5)
+    return pruning.prune(model, torch.randn(64, 4), keep_macs=0.5, distill=0, candidates=False)
 
 
 def run(**settings):

@@ -115,6 +115,7 @@ def test_a_releases_pruned_folder_is_replaced_and_the_users_files_stay(run, smal
     monkeypatch.chdir(small)
     done = run("prune ../lost_network.py:make --images ../photos --distill 0 --out . --json")
     ours = [".xaibook-pruned.json", "model.onnx", "pruned.safetensors", "report.json"]
+    ours += ["model.int8.onnx", "original.int8.onnx"]
     assert files_in(Path()) == sorted([*ours, "notes/why.txt"])
     assert json.loads(done.stdout) == json.loads(Path("report.json").read_bytes()) | {"out": "."}
 
@@ -159,7 +160,7 @@ def test_ctrl_c_while_a_second_model_is_saved_leaves_the_first(run, small, monke
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(pruning.Pruned, "export_onnx", interrupt)
+    monkeypatch.setattr("xaibook.pruning.storage.folder._reloads_alike", interrupt)
     before = snapshot(small)
     assert run(f"{PRUNE} --out small").returncode == 130
     assert snapshot(small) == before
@@ -239,7 +240,7 @@ def test_a_report_does_not_save_its_page_over_its_log(run):
 
 @pytest.mark.slow
 def test_a_pruned_model_is_not_saved_over_what_it_was_made_from(small):
-    result = pruning.Pretrained(small).prune("photos", keep_macs=0.9, distill=0)
+    result = pruning.Pretrained(small).prune("photos", keep_macs=0.9, distill=0, candidates=False)
     before = snapshot(".")
     for save, path in [
         (result.save, "small/pruned.safetensors"),

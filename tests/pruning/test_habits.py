@@ -1,15 +1,19 @@
 """Small networks with the habits of real ones."""
 
 import runpy
+from functools import partial
 from pathlib import Path
 
 import onnxruntime
 import pytest
 import torch
 
-from xaibook import InputError
-from xaibook.pruning import load, prune
-from xaibook.pruning.outputs import output_tensors
+from xaibook import InputError, pruning
+from xaibook.pruning import load
+from xaibook.pruning.inputs.outputs import output_tensors
+
+QUICK = pruning.Settings(candidates=False, distill=0)
+prune = partial(pruning.prune, settings=QUICK)
 
 NETWORKS = runpy.run_path(str(Path(__file__).parents[1] / "cases" / "networks.py"))
 CASES = dict(NETWORKS["CASES"])

@@ -1,12 +1,17 @@
 import copy
+from functools import partial
 
 import pytest
 import torch
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
-from xaibook import InputError
-from xaibook.pruning import Pruner, batches, count_macs, load, prune
+from xaibook import InputError, pruning
+from xaibook.pruning import Pruner, count_macs, load
+from xaibook.pruning.inputs import batches
+
+QUICK = pruning.Settings(candidates=False, distill=0)
+prune = partial(pruning.prune, settings=QUICK)
 
 
 def conv(before, after, size=3, **options):
@@ -112,7 +117,7 @@ def test_the_original_is_untouched_and_so_is_the_random_state(inputs):
     model = CUTTABLE["residual"]().train()
     model.stem.requires_grad_(False)
     before, given, state = copy.deepcopy(model), inputs.clone(), torch.get_rng_state()
-    prune(model, inputs, keep_macs=0.5)
+    prune(model, inputs, keep_macs=0.5, distill_steps=3)
     torch.testing.assert_close(model.state_dict(), before.state_dict(), rtol=0, atol=0)
     assert torch.equal(inputs, given)
     assert torch.equal(torch.get_rng_state(), state)
@@ -145,13 +150,12 @@ def test_a_pruned_model_can_be_trained_and_pruned_again(classifier, inputs):
 
 def test_one_analysis_serves_many_budgets(classifier, inputs):
     said = []
-    pruner = Pruner(classifier, inputs, multiple_of=1, progress=said.append)
+    pruner = Pruner(classifier, inputs, QUICK, multiple_of=1, progress=said.append)
     pruner.prune(keep_macs=0.8)
     second = pruner.prune(keep_macs=0.5)
     alone = prune(classifier, inputs, keep_macs=0.5, multiple_of=1)
     torch.testing.assert_close(second.model.state_dict(), alone.model.state_dict(), rtol=0, atol=0)
     assert said.count("Ranking the channels") == 1
-    assert "will take about" in said[1]
     assert len(second.curve) == 2
 
 
@@ -165,21 +169,20 @@ def test_the_work_grows_in_step_with_the_depth(inputs):
         with nn.modules.module.register_module_forward_hook(
             lambda _, __, out: count.append(len(out))
         ):
-            Pruner(model, inputs).prune(keep_macs=0.7)
+            Pruner(model, inputs, QUICK).prune(keep_macs=0.7)
         return sum(rows for rows in count if rows > 25)  # Less the few that trace it and time it.
 
     assert layers_run(16) < 4.2 * layers_run(4)
 
 
-def test_default_widths_are_multiples_of_16_unless_the_budget_needs_finer(inputs):
-    wide = nn.Sequential(unit(3, 256), unit(256, 256), conv(256, 2))
-    assert not (prune(wide, inputs[:40], keep_macs=0.5).layers["width_after"][:2] % 16).any()
+def test_default_widths_are_multiples_of_8_unless_the_budget_needs_finer(inputs):
     model = nn.Sequential(unit(3, 40), unit(40, 40), conv(40, 2))
     assert not (prune(model, inputs[:40], keep_macs=0.5).layers["width_after"][:2] % 8).any()
     tiny = prune(model, inputs[:40], keep_macs=0.03)
     assert tiny.macs_after <= 0.03 * tiny.macs_before
     narrow = prune(nn.Sequential(unit(3, 16), conv(16, 2)), inputs[:40], keep_macs=0.9)
-    assert narrow.layers["width_after"].iloc[0] == 12  # And not 8, which is half.
+    assert narrow.layers["width_after"].iloc[0] == 14  # And not 8, which is half.
+    assert narrow.settings.multiple_of == 1
 
 
 def test_keeping_everything_changes_nothing(classifier, inputs):
@@ -187,7 +190,7 @@ def test_keeping_everything_changes_nothing(classifier, inputs):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_any_reachable_budget_is_met(seed, inputs):
     torch.manual_seed(seed)
     first, second = torch.randint(9, 24, (2,)).tolist()

@@ -1,6 +1,7 @@
 """Attention heads and MLPs, and models that take or give more than one tensor."""
 
 import copy
+from functools import partial
 
 import onnxruntime
 import pytest
@@ -8,9 +9,13 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader
 
-from xaibook.pruning import count_macs, load, prune
-from xaibook.pruning.attention import Attention
-from xaibook.pruning.outputs import output_tensors
+from xaibook import pruning
+from xaibook.pruning import count_macs, load
+from xaibook.pruning.graph.attention import Attention
+from xaibook.pruning.inputs.outputs import output_tensors
+
+QUICK = pruning.Settings(candidates=False, distill=0)
+prune = partial(pruning.prune, settings=QUICK)
 
 
 def vit():
@@ -80,7 +85,10 @@ def test_our_attention_is_torchs(batch_first):
 @pytest.mark.parametrize("make", [vit, Encoder])
 def test_a_transformer_loses_heads_reloads_exports_and_trains(make, inputs, tmp_path):
     model = make()
-    result = prune(model, inputs[:64], keep_macs=0.5)
+    result = prune(model, inputs[:64], keep_macs=0.5, candidates=make is vit)
+    if make is vit:
+        assert result.settings.quantization == "dynamic"
+        assert result.candidates.loc["int8", "explained_variance"] > 0.95
     assert result.macs_after == count_macs(result.model, inputs) <= 0.5 * count_macs(model, inputs)
     assert result.layers.query("width_before == 4")["width_after"].min() < 4
     assert result.explained_variance > 0.6

@@ -9,7 +9,6 @@ from helpers.pruning.results import (
     accuracy_lost,
     harm_correlations,
     unpruned_scores,
-    unrepaired_trials,
 )
 from helpers.verdict_rule import Claim, Criterion
 from xaibook.core.formatting import percent
@@ -40,25 +39,22 @@ def _tells_kernels_apart() -> Claim:
     lost = accuracy_lost().xs(45, level="removed")
     rho = harm_correlations()
     points = 100 * lost.mean(axis=1)
-    drawn = unrepaired_trials("drawn").query("removed == 45").groupby("ranking")["signs"].mean()
     return _Claim(
         "The method tells low-impact kernels from high-impact ones.",
         [
             Criterion(
-                "Rank correlation of the paper's order with the harm of removing each kernel alone",
-                targets.CORRELATED,
-                _over_networks(rho["paper"]),
-                unit="",
+                "How much more the 45 least vague kernels cost than the 45 vaguest",
+                targets.HIGHER,
+                _over_networks(lost.loc["reversed"] - lost.loc["paper"]),
+                unit="points",
                 decimals=2,
-                baseline=("Taylor's order", rho["taylor"].mean()),
             )
         ],
-        note="The two ends of the ranking do differ a little. "
-        f"The 45 vaguest cost {points['paper']:.2f} points, a random 45 cost "
-        f"{points['random']:.2f}, and the 45 least vague cost {points['reversed']:.2f}. But our "
-        f"one network for drawn signs reads {drawn['paper']:.2%} without its 45 vaguest, and "
-        f"{drawn['reversed']:.2%} without its 45 least vague.",
-        section="Does vagueness predict what a kernel does?",
+        note="The paper means that the kernels which it removes matter less than those which it "
+        f"values most. Our own tests ask for more. The 45 vaguest cost {points['paper']:.2f} "
+        f"points and a random 45 cost {points['random']:.2f}, and the order's rank correlation "
+        f"with each kernel's harm is only {rho['paper'].mean():.2f}.",
+        section="Does the order beat chance?",
     )
 
 
@@ -89,7 +85,7 @@ def claims() -> list[Claim]:
             [_loss(images, 14, two_points, paper=0.02) for images in ("signs", "lights")],
             note="The claim is about the cost alone. Set it beside the baseline before you credit "
             "the explanation.",
-            section="The same test on the photographs",
+            section="Does the order beat chance?",
         ),
         _tells_kernels_apart(),
         _Claim(
@@ -105,7 +101,7 @@ def claims() -> list[Claim]:
             [_loss("signs", 128, targets.LARGE, paper=None)],
             note="The paper gives no figure for this. Our networks lose far less than the paper's "
             "did at 45 kernels too, so the difference may lie in the networks.",
-            section="The same test on the photographs",
+            section="Does the order beat chance?",
         ),
         _Rebuilt(
             f"The classifier reads {ACCURACY['lisa']:.2%} of LISA's traffic lights.",

@@ -9,7 +9,7 @@ import numpy as np
 from helpers.labs import Data, Drawn, Prediction, Switch, View
 from xaibook.core.errors import InputError
 from xaibook.core.formatting import counted
-from xaibook.pruning.head import Head
+from xaibook.pruning.paper.head import Head
 
 TITLE = "Can you choose kernels better than chance?"
 KERNELS = 256  # They are numbered in the paper's order, so kernel 0 is the vaguest.

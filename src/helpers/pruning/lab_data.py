@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+from scipy.linalg.blas import dger
 
 from helpers.labs import Data
-from helpers.pruning.lab import KERNELS, is_right, last_layer
+from helpers.pruning.lab import KERNELS, last_layer
 from xaibook.pruning import LastLayer, involvement
-from xaibook.pruning.criterion import centre_mask
+from xaibook.pruning.paper.criterion import centre_mask
 from xaibook.subjects.signs.classes import NAMES
 from xaibook.subjects.signs.network import prepare
 from xaibook.subjects.signs.packs import Signs
@@ -65,17 +66,33 @@ def _responses(layer: LastLayer, signs: Signs) -> tuple[np.ndarray, np.ndarray]:
     return np.array(counts, np.int32).reshape(-1, height, width), maps.amax(dim=(2, 3)).numpy()
 
 
+def _hits(
+    whole: np.ndarray, parts: np.ndarray, weights: np.ndarray, labels: np.ndarray
+) -> list[int]:
+    """The right answers before each cut. Cut k lowers the logits by ``parts[:, k] weights[k]``."""
+    logits = whole.copy()
+    hits = []
+    for part, row in zip(parts.T.copy(), weights, strict=True):
+        hits.append(int(np.sum(logits.argmax(axis=1) == labels)))
+        logits = dger(-1.0, row, part, a=logits.T, overwrite_a=True).T  # In place, unlike np.outer.
+    return hits
+
+
 def _random_orders(data: Data, seed: int) -> dict[str, np.ndarray]:
     """The test images that are read rightly, as (count of cuts, order), without and with repair."""
     head, features = last_layer(data)
     whole = head.logits(features)
-    unrepaired = np.zeros((KERNELS, RANDOM_ORDERS), np.int16)
-    repaired = np.zeros_like(unrepaired)
+    unrepaired = []
+    repaired = []
     for number in range(RANDOM_ORDERS):
-        order = np.random.default_rng(seed + number).permutation(KERNELS).tolist()
-        logits = whole.copy()
-        for count, kernel in enumerate(order):
-            unrepaired[count, number] = np.sum(logits.argmax(axis=1) == data["labels"])
-            repaired[count, number] = is_right(data, order[:count], repair=True).sum()
-            logits -= np.outer(features[:, kernel], head.weights[kernel])
-    return {"random": unrepaired, "random_repaired": repaired}
+        order = np.random.default_rng(seed + number).permutation(KERNELS)
+        weights = head.weights[order]
+        unrepaired.append(_hits(whole, features[:, order], weights, data["labels"]))
+        # Repairing after each cut in turn is Gaussian elimination on P: one factor serves them all.
+        factor = np.linalg.cholesky(head.inverse[np.ix_(order, order)])
+        parts = (features - head.means)[:, order] @ factor
+        repaired.append(_hits(whole, parts, np.linalg.solve(factor, weights), data["labels"]))
+    return {
+        "random": np.array(unrepaired, np.int16).T.copy(),
+        "random_repaired": np.array(repaired, np.int16).T.copy(),
+    }

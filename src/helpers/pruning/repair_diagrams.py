@@ -1,11 +1,11 @@
-"""Diagrams of whole-network pruning: ranking, repair, and judging the result."""
+"""Diagrams of whole-network pruning: its steps, and the repair."""
 
 from itertools import pairwise
 
 import numpy as np
 
 from helpers.diagrams import Diagram
-from helpers.style import BLUE, GREEN, GREY, ORANGE
+from helpers.style import BLUE, GREEN, ORANGE
 
 
 def _steps(title: str, alt: str, steps: list[tuple[str, str]], colour: str) -> Diagram:
@@ -24,16 +24,16 @@ def whole_network_method() -> tuple[Diagram, Diagram]:
     analysis = [
         ("Watch every layer", "which of its inputs vary together?"),
         ("Rank each layer's channels", "first those that the others can stand in for"),
-        ("Price the cuts", "how far would each move the network's output?"),
+        ("Measure each sensitivity", "how far does a cut move the network's output?"),
     ]
     budget = [
         ("Choose the widths", "cut where a saved MAC costs least"),
         ("Cut, and repair", "refit each layer by least squares, first to last"),
-        ("Measure what was lost", "on inputs that no step has seen"),
+        ("Distil", "train it briefly to imitate the original"),
     ]
     return (
-        _steps("Once", "Watch every layer, rank its channels, price the cuts.", analysis, BLUE),
-        _steps("For each budget", "Choose widths, cut and repair, measure.", budget, GREEN),
+        _steps("Once", "Watch, rank and measure every layer.", analysis, BLUE),
+        _steps("For each budget", "Choose widths, repair, distil.", budget, GREEN),
     )
 
 
@@ -88,41 +88,4 @@ def pooled_errors() -> Diagram:
     panel.label(275, 12, "Their gradients", size=12)
     panel.grid(275, 70, [["1", "0"], ["0", "0"]], cell=42, shades=peak, colours=GREEN)
     panel.arrow((135, 70), (225, 70), "only the largest\ngoes on")
-    return panel
-
-
-def _summed(title: str, alt: str, output: str, total: str, colour: str) -> Diagram:
-    panel = Diagram(140, alt, title)
-    damaged = panel.box(45, 105, "4", "was 5", width=80, colour=ORANGE)
-    layer = panel.box(180, 30, f"layer: {output}", "was −5", width=100)
-    both = panel.box(310, 105, f"sum: {total}", "was 0", width=90, colour=colour)
-    panel.arrow(damaged, layer)
-    panel.arrow(layer, both)
-    panel.arrow(damaged, both, "shortcut")
-    return panel
-
-
-def mending_a_sum() -> tuple[Diagram, Diagram]:
-    """A layer beside a shortcut, refitted to its own old output or to the old sum."""
-    return (
-        _summed("Fit its own output", "The layer gives −5, and the sum is −1.", "−5", "−1", ORANGE),
-        _summed("Fit the sum", "The layer gives −4, and the sum is 0.", "−4", "0", GREEN),
-    )
-
-
-def three_sets() -> Diagram:
-    """What each of the calibration inputs is used for."""
-    panel = Diagram(
-        190,
-        "Of 1,000 inputs, 730 are fitted to, 145 price the cuts, and 125 are held out. Both "
-        "networks answer those, and the share of equal answers is the agreement.",
-    )
-    panel.label(180, 10, "1,000 unlabelled inputs", bold=True)
-    panel.box(82, 52, "730", "rank and repair", width=156)
-    panel.box(210, 52, "145", "price the cuts", width=92, colour=GREY)
-    held = panel.box(308, 52, "125", "held out", width=96, colour=GREEN)
-    ask = panel.box(270, 150, "Ask both networks", "original and pruned", width=170, colour=GREEN)
-    share = panel.box(78, 150, "Agreement", "share of equal answers", width=150, colour=GREEN)
-    panel.arrow(held, (held.x, ask.at(0, -1)[1] - 2), colour=GREEN)
-    panel.arrow(ask, share, colour=GREEN)
     return panel

@@ -6,6 +6,14 @@ All are of the three networks that were trained on the photographs, unless ``pre
 import pandas as pd
 
 from helpers.stored import read_study
+from xaibook.core.errors import InputError
+
+
+def require_stored_count(removed: int) -> None:
+    """Refuse a number of kernels that the stored study did not try."""
+    counts = sorted(set(unrepaired_trials()["removed"]) - {0})
+    if removed not in counts:
+        raise InputError(f"removed is {removed}. The stored study has {counts}.")
 
 
 def unpruned_scores() -> pd.DataFrame:

@@ -14,16 +14,6 @@ from xaibook.core.outputs import require_outputs
 from xaibook.core.progress import log, progress
 
 _BUDGET = 0.7
-_SMALLER_BUDGET = 0.75
-"""As a share of the chosen one."""
-
-
-def _neighbours(keep_macs: float | None) -> list[float]:
-    """A smaller and a larger budget, to draw a curve through."""
-    if keep_macs is None or keep_macs >= 1:
-        return []
-    halfway_to_the_original = (1 + keep_macs) / 2
-    return [round(_SMALLER_BUDGET * keep_macs, 3), round(halfway_to_the_original, 3)]
 
 
 def prune(
@@ -53,6 +43,15 @@ def prune(
             show_default="brief, and only for a small model",
         ),
     ] = None,
+    distill_steps: Annotated[
+        int | None, typer.Option(min=0, help="Instead: this many steps, which repeats exactly.")
+    ] = None,
+    compare: Annotated[
+        list[float] | None, typer.Option(help="Another share of the MACs to try. Repeatable.")
+    ] = None,
+    task: Annotated[
+        str, typer.Option(help="classification or regression: how the outputs are judged.")
+    ] = "auto",
     test: Annotated[Path | None, typer.Option(help="A folder of other images to score on.")] = None,
     labels: Annotated[
         Path | None, typer.Option(help="A table with the columns file and label, for accuracy.")
@@ -64,9 +63,11 @@ def prune(
         int | None, typer.Option(min=16, help="Use at most this many.", show_default="1024")
     ] = None,
     multiple_of: Annotated[
-        int | None, typer.Option(min=1, help="The step between widths.", show_default="16 or finer")
+        int | None, typer.Option(min=1, help="The step between widths.", show_default="8, or 1")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Chooses among the images.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, help="Chooses the images, and all else that is random.")
+    ] = 0,
     out: Annotated[Path | None, typer.Option(help="A folder for weights, ONNX and report.")] = None,
     onnx: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Export the pruned network to this file.")
@@ -74,7 +75,7 @@ def prune(
     as_json: AsJson = False,
     html: HtmlFile = None,
 ) -> None:
-    """Make a trained image model smaller, and say what that costs."""
+    """Prune a trained image model, set it beside int8, and say which to ship."""
     if model is None:
         raise InputError(
             "This command needs a model. Name the model to prune, as in: "
@@ -91,6 +92,16 @@ def prune(
     with progress("Pruning"):
         from xaibook import pruning
 
+        choices: dict[str, Any] = {"multiple_of": multiple_of, "distill_steps": distill_steps}
+        settings = pruning.Settings(
+            keep_macs=keep_macs,
+            min_agreement=min_agreement,
+            compare=tuple(compare or ()),
+            task=task,
+            distill=distill,
+            seed=seed,
+            **{name: choice for name, choice in choices.items() if choice is not None},
+        )
         in_folder = pruning.folder_files(out) if out else []
         in_models_folder = [Path(model, file.name) for file in in_folder]
         outputs = [onnx, html, *in_folder]
@@ -104,17 +115,7 @@ def prune(
         limits: dict[str, Any] = {"most_images": most_images} if most_images else {}
         with chdir(here):
             result = pretrained.prune(
-                images,
-                test=test,
-                labels=labels,
-                keep_macs=keep_macs,
-                min_agreement=min_agreement,
-                distill=distill,
-                compare=_neighbours(keep_macs) if html else (),
-                multiple_of=multiple_of,
-                seed=seed,
-                progress=log,
-                **limits,
+                images, settings, test=test, labels=labels, progress=log, **limits
             )
 
         written = {}

@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING
 from xaibook.core.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from xaibook.pruning.agreement import Agreement
-    from xaibook.pruning.classes import balanced_sample, class_recall
-    from xaibook.pruning.compute import prune
-    from xaibook.pruning.criterion import involvement
-    from xaibook.pruning.folder import folder_files, load
-    from xaibook.pruning.last_layer import LastLayer
-    from xaibook.pruning.macs import count_macs
-    from xaibook.pruning.pruner import Pruner
-    from xaibook.pruning.report import Accuracy, Pruned
+    from xaibook.pruning.api import Pruner, prune
+    from xaibook.pruning.evaluate.agreement import Agreement
+    from xaibook.pruning.evaluate.classes import balanced_sample, class_recall
+    from xaibook.pruning.evaluate.scoring import Accuracy
+    from xaibook.pruning.graph.macs import count_macs
+    from xaibook.pruning.paper.criterion import involvement
+    from xaibook.pruning.paper.last_layer import LastLayer
+    from xaibook.pruning.report import Pruned
+    from xaibook.pruning.settings import Settings
+    from xaibook.pruning.storage.folder import folder_files, load
     from xaibook.pruning.vision.pretrained import Pretrained
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "Pretrained",
     "Pruned",
     "Pruner",
+    "Settings",
     "balanced_sample",
     "class_recall",
     "count_macs",
@@ -39,18 +41,19 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Accuracy": "report",
-    "Agreement": "agreement",
-    "LastLayer": "last_layer",
+    "Accuracy": "evaluate.scoring",
+    "Agreement": "evaluate.agreement",
+    "LastLayer": "paper.last_layer",
     "Pretrained": "vision.pretrained",
     "Pruned": "report",
-    "Pruner": "pruner",
-    "balanced_sample": "classes",
-    "class_recall": "classes",
-    "count_macs": "macs",
-    "folder_files": "folder",
-    "involvement": "criterion",
-    "load": "folder",
-    "prune": "compute",
+    "Pruner": "api",
+    "Settings": "settings",
+    "balanced_sample": "evaluate.classes",
+    "class_recall": "evaluate.classes",
+    "count_macs": "graph.macs",
+    "folder_files": "storage.folder",
+    "involvement": "paper.criterion",
+    "load": "storage.folder",
+    "prune": "api",
 }
 __getattr__, __dir__ = lazy_exports(__name__, _HOMES)

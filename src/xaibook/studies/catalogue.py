@@ -24,7 +24,7 @@ _MODULES = {
     "sign-last-layer": "pruning.rankings",
     "sign-whole-network": "pruning.budgets",
     "imagenet-pruning": "pruning.imagenet",
-    "pruning-refinements": "pruning.ablation",
+    "pruning-ablation": "pruning.ablation",
     "taxi-arms": "vrail.taxi_arms",
     "taxi-schedules": "vrail.taxi_schedules",
     "taxi-transfer": "vrail.taxi_transfer",

@@ -1,12 +1,17 @@
 """The stored results of chapter 3 are what today's code computes."""
 
 import io
+import json
+import os
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
 
-from xaibook.core.results import stored_file
-from xaibook.studies.pruning import budgets, networks, rankings
+from xaibook.core.files import project_folder
+from xaibook.core.results import stored_file, stored_units
+from xaibook.studies.pruning import ablation, budgets, networks, rankings
 from xaibook.subjects.signs import stored
 from xaibook.subjects.signs.network import predict
 from xaibook.subjects.signs.splits import load_data
@@ -69,3 +74,57 @@ def test_a_sample_of_the_whole_network_study():
     study, unit = budgets.STUDY, "drawn-0-keep-40"
     now, then = recompute(study, unit)["scores.csv"], stored_table(study, unit, "scores.csv")
     pd.testing.assert_frame_equal(now, then, rtol=0, atol=0.02)
+
+
+def test_a_sample_of_the_ablation():
+    study, unit = ablation.STUDY, "digits-seed-0"
+    now, then = recompute(study, unit)["arms.csv"], stored_table(study, unit, "arms.csv")
+    pd.testing.assert_frame_equal(now, then, rtol=0.1)
+
+
+def test_a_sample_of_the_imagenet_study(real_data, hub, tmp_path):
+    """In a process of its own, since timm must stay off this one's path."""
+    vision = project_folder() / ".venv" / "vision"
+    if not (vision / "installed").exists():
+        pytest.skip("needs timm: run `make test-full`")
+    path = os.pathsep.join([str(vision), os.environ.get("PYTHONPATH", "")])
+    command = f"-m xaibook reproduce imagenet-pruning --only deit-sample --out {tmp_path}"
+    subprocess.run(
+        [sys.executable, *command.split()], env=os.environ | {"PYTHONPATH": path}, check=True
+    )
+    now, then = (
+        json.loads(file.read_bytes())
+        for file in (
+            tmp_path / "imagenet-pruning" / "deit-sample" / "report.json",
+            stored_file("imagenet-pruning", "deit-sample", "report.json"),
+        )
+    )
+    assert now["macs_after"] == pytest.approx(then["macs_after"], rel=0.01)
+    assert now["explained_variance"] == pytest.approx(then["explained_variance"], abs=0.02)
+    sizes = [[row["megabytes"] for row in report["candidates"]] for report in (now, then)]
+    assert sizes[0] == pytest.approx(sizes[1], rel=0.02)
+
+
+FAMILIES = {"prystine-2": "signs", "residual-0": "signs"}
+
+
+def families_helped(study, without, with_it):
+    """Those in which the mean loss falls by more than the plain arm's spread over the seeds."""
+    tables = {
+        unit: pd.read_csv(folder / "arms.csv") for unit, folder in stored_units(study).items()
+    }
+    losses = pd.DataFrame({unit: rows.set_index("arm")["loss"] for unit, rows in tables.items()}).T
+    models = losses.index.str.partition("-seed-").get_level_values(0)
+    gains = (losses[without] - losses[with_it]).groupby(models).mean()
+    helped = gains > losses["plain"].groupby(models).std()
+    return {FAMILIES.get(model, model) for model in helped.index[helped]}
+
+
+@pytest.mark.parametrize(
+    "arms", [("- importance", "plain"), ("- shrinkage", "plain"), ("plain", "+ distillation")]
+)
+def test_each_refinement_that_is_left_helps_two_families(arms):
+    helped = families_helped("pruning-ablation", *arms)
+    if "+ distillation" not in arms:
+        helped |= families_helped("pruning-refinements", *arms)
+    assert len(helped) >= 2

@@ -1,5 +1,6 @@
 """The classes of a folder's images: from a table, or from the names of its folders."""
 
+import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -54,33 +55,52 @@ def _classes(table: Table, names: Sequence[str]) -> list[int]:
     return labels
 
 
-def table_labels(path: Path, files: Sequence[Path], names: Sequence[str]) -> dict[Path, int]:
-    """The class of each of the files that a table lists, by any ending of its path.
+def _full(path: Path) -> tuple[str, ...]:
+    """Links are not followed, since a table knows a folder by the name that the user gave it."""
+    return _parts(os.path.normpath(path.absolute()))
 
-    Letter case does not matter, nor does a missing extension.
+
+def _ends_with(parts: tuple[str, ...], ending: tuple[str, ...]) -> bool:
+    return parts[-len(ending) :] == ending
+
+
+def table_labels(
+    path: Path, folder: Path, files: Sequence[Path], names: Sequence[str]
+) -> tuple[dict[Path, int], list[str]]:
+    """The class of each of a folder's files that a table lists, and the rows that match none.
+
+    All of a row's path must match, but for letter case and a missing extension. An absolute path
+    may be from another computer, so it need only match from the folder's name onwards.
     """
     table = read_table(path, ["label"])
     listed = table[_column(table, _FILE_COLUMNS)]
+    above = len(_full(folder)) - 1
     by_name = defaultdict(list)
     for file in files:
         for spelling in (file, file.with_suffix("")):
-            parts = _parts(str(spelling.absolute()))
+            parts = _full(spelling)
             by_name[parts[-1]].append((parts, file))
     found: dict[Path, int] = {}
+    unmatched = []
     for row, (text, label) in enumerate(zip(listed.texts(), _classes(table, names), strict=True)):
         wanted = _parts(text) or ("",)
-        matches = {file for _, file in by_name.get(wanted[-1], [])}
-        for size in range(2, len(wanted) + 1):
-            closer = {
-                file for parts, file in by_name[wanted[-1]] if parts[-size:] == wanted[-size:]
-            }
-            matches = closer or matches
+        if ".." in wanted:
+            wanted = _full(path.parent / "/".join(wanted))
+        is_absolute = wanted[0] == "/" or wanted[0].endswith(":")
+        is_from_elsewhere = is_absolute and not Path(text).exists()
+        matches = {
+            file
+            for parts, file in by_name.get(wanted[-1], [])
+            if _ends_with(parts, wanted)
+            or (is_from_elsewhere and _ends_with(wanted, parts[above:]))
+        }
         if len(matches) > 1:
             raise listed.error(row, "Several images have that name. Give its folder too.")
-        for file in matches:
-            if found.setdefault(file, label) != label:
-                raise listed.error(row, "It is listed twice, with different labels.")
-    return found
+        if not matches:
+            unmatched.append(text)
+        elif found.setdefault(matches.pop(), label) != label:
+            raise listed.error(row, "It is listed twice, with different labels.")
+    return found, unmatched
 
 
 def folder_labels(folder: Path, files: Sequence[Path], names: Sequence[str]) -> dict[Path, int]:

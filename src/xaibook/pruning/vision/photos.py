@@ -1,5 +1,6 @@
 """Reading a folder of photographs, as people really keep them."""
 
+import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ MAX_FILES = 2_000_000
 _MAX_BYTES = 2**30 * 3 // 2
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF")
 _ENDINGS = "jpg jpeg jpe jfif png webp bmp gif tif tiff ppm pgm avif heic heif"
+_HIDDEN = (".", "__MACOSX")
 _MOST_OBLONG = 50
 _NAMED = 10
 
@@ -34,17 +36,22 @@ class Photos:
 
 
 def image_files(folder: Path) -> list[Path]:
-    """In this folder and those inside it, sorted. Hidden files and folders are passed over."""
+    """In this folder and those inside it or linked from it, sorted. Hidden ones are left out."""
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
     files = []
     endings = _ENDINGS.split()
-    for count, file in enumerate(folder.glob("**/*")):
-        if count >= MAX_FILES:
+    visited = {folder.resolve()}  # A link may lead back to a folder that has been read.
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        for name in sorted(subfolders):
+            place = Path(parent, name).resolve()
+            if name.startswith(_HIDDEN) or place in visited:
+                subfolders.remove(name)
+            visited.add(place)
+        shown = [Path(parent, name) for name in names if not name.startswith(_HIDDEN)]
+        files += [file for file in shown if file.suffix[1:].lower() in endings]
+        if len(files) + len(visited) > MAX_FILES:
             raise InputError(f"{folder} holds over {MAX_FILES:,} files. A thousand are enough.")
-        hidden = any(part.startswith((".", "__MACOSX")) for part in file.relative_to(folder).parts)
-        if file.suffix[1:].lower() in endings and not hidden and not file.is_dir():
-            files.append(file)
     if not files:
         raise InputError(f"{folder} holds no images. They may be JPEG, PNG, WebP, TIFF or BMP.")
     return sorted(files)
@@ -73,6 +80,28 @@ def read_photo(file: Path) -> Image.Image:
     return image.convert("RGB")
 
 
+def prepare(image: Image.Image, preprocess: Preprocess) -> Tensor:
+    """The image as a model takes it."""
+    try:
+        prepared = preprocess(image)
+    except Exception as error:  # The user's function may raise anything.
+        raise InputError(f"The preprocessing fails on a Pillow image: {error!r}") from error
+    if not isinstance(prepared, Tensor | np.ndarray):
+        raise InputError(
+            f"The preprocessing returns the type {type(prepared).__name__}. It must return a "
+            'tensor, as ToTensor() or processor(image, return_tensors="pt").pixel_values[0] does.'
+        )
+    return torch.as_tensor(prepared)
+
+
+def few_named(names: Sequence[str]) -> str:
+    """A list that names only the first few."""
+    named = list(names[:_NAMED])
+    if len(names) > _NAMED:
+        named.append(f"{len(names) - _NAMED:,} more")
+    return listing(named)
+
+
 def read_photos(files: Sequence[Path], preprocess: Preprocess, most: int, seed: int = 0) -> Photos:
     """A random ``most`` of the files, or as many as fit in 1.5 GiB. Unreadable ones are named."""
     inputs = torch.zeros(0)
@@ -88,21 +117,18 @@ def read_photos(files: Sequence[Path], preprocess: Preprocess, most: int, seed: 
                 unknown = isinstance(error, UnidentifiedImageError)
                 unread.append(f"{file} ({'not an image that can be read' if unknown else error})")
                 continue
-            prepared = torch.as_tensor(preprocess(image))
+            prepared = prepare(image, preprocess)
             if not read:
                 room = max(1, _MAX_BYTES // prepared.nbytes)
                 inputs = prepared.new_empty(min(len(chosen), room), *prepared.shape)
                 first_size = image.size
             if prepared.shape != inputs.shape[1:]:  # Some preprocessing keeps the proportions.
-                prepared = torch.as_tensor(preprocess(ImageOps.fit(image, first_size)))
+                prepared = prepare(ImageOps.fit(image, first_size), preprocess)
             inputs[len(read)] = prepared
             read.append(file)
             if len(read) == len(inputs):
                 break
-    named = sorted(unread)[:_NAMED]
-    if len(unread) > _NAMED:
-        named.append(f"{len(unread) - _NAMED:,} more")
-    notes = [f"Skipped {listing(named)}."] if unread else []
+    notes = [f"Skipped {few_named(sorted(unread))}."] if unread else []
     if not read:
         raise InputError(f"No image could be read. {notes[0]}")
     if len(read) + len(unread) < len(files):

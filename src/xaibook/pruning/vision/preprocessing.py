@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from xaibook.pruning.vision.libraries import library, quietly
+from xaibook.pruning.storage.libraries import library, quietly
 
 Preprocess = Callable[[Image.Image], Tensor]
 

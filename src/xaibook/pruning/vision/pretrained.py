@@ -1,6 +1,6 @@
 """A pretrained image model, pruned with a folder of photographs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,11 +12,19 @@ from torch import Tensor
 from xaibook.core.errors import InputError
 from xaibook.core.modules import source_files
 from xaibook.core.progress import progress as progress_bar
-from xaibook.pruning.pruner import Pruner, require_goal
+from xaibook.pruning.api import Pruner
 from xaibook.pruning.report import Pruned
+from xaibook.pruning.settings import Settings
 from xaibook.pruning.vision import sources
 from xaibook.pruning.vision.labels import folder_labels, table_labels
-from xaibook.pruning.vision.photos import Photos, image_files, read_photo, read_photos
+from xaibook.pruning.vision.photos import (
+    Photos,
+    few_named,
+    image_files,
+    prepare,
+    read_photo,
+    read_photos,
+)
 
 MOST_IMAGES = 1024
 _MOST_TEST_IMAGES = 5000
@@ -43,43 +51,17 @@ def _model_files(name: str, weights: _Path | None) -> list[Path]:
 class _PhotoPruner(Pruner):
     """Its results name the files, and know how to build their model again."""
 
-    def __init__(
-        self,
-        name: str,
-        source: sources.LoadedModel,
-        photos: Photos,
-        test: Photos | None,
-        labels: dict[Path, int],
-        input_files: Sequence[Path],
-        **options: Any,
-    ) -> None:
-        options = {"class_names": source.class_names, **options}
-        super().__init__(
-            source.model,
-            _data(photos, labels),
-            test=_data(test, labels) if test else None,
-            **options,
-        )
-        self._name = name
-        self._configs = source.configs
-        self._input_files = tuple(file.absolute() for file in input_files)
-        self._files = (test or photos).files
-        self._notes = (*source.notes, *photos.notes, *(test.notes if test else ()))
+    origin: dict[str, Any]
+    scored_files: Sequence[Path]
+    notes: Sequence[str]
 
-    def prune(self, **goal: Any) -> Pruned:
-        result = super().prune(**goal)
+    def prune(self, **choices: Any) -> Pruned:
+        result = super().prune(**choices)
         changed = result.changed
-        notes = (*self._notes, *result.notes)
         if changed is not None:
-            changed = changed.assign(input=[str(self._files[row]) for row in changed["input"]])
-        return replace(
-            result,
-            changed=changed,
-            notes=notes,
-            _configs=self._configs,
-            _name=self._name,
-            _inputs=self._input_files,
-        )
+            changed = changed.assign(input=[str(self.scored_files[n]) for n in changed["input"]])
+        origin = replace(result._origin, **self.origin)
+        return replace(result, changed=changed, notes=(*self.notes, *result.notes), _origin=origin)
 
 
 class Pretrained:
@@ -106,71 +88,84 @@ class Pretrained:
 
     def inputs(self, *files: _Path) -> Tensor:
         """These image files as one batch for the model."""
-        return torch.stack([self._source.preprocess(read_photo(Path(file))) for file in files])
+        images = (read_photo(Path(file)) for file in files)
+        return torch.stack([prepare(image, self._source.preprocess) for image in images])
 
     def _plan(
         self, images: Path, test: Path | None, table: Path | None
-    ) -> tuple[list[Path], list[Path], dict[Path, int]]:
-        """The files to calibrate on, those to score on, and what labels there are."""
+    ) -> tuple[list[Path], list[Path], dict[Path, int], list[str]]:
+        """The files to calibrate on, those to score on, what labels there are, and any note."""
         files = image_files(images)
         tests = image_files(test) if test else []
         home = test or images
         names = self.class_names
         if table is None:
-            return files, tests, folder_labels(home, tests or files, names)
-        labels = table_labels(table, tests or files, names)
+            return files, tests, folder_labels(home, tests or files, names), []
+        labels, unmatched = table_labels(table, home, tests or files, names)
         if not labels and not test:
-            labels = table_labels(table, image_files(table.parent), names)
+            labels, unmatched = table_labels(table, table.parent, image_files(table.parent), names)
         if not labels:
-            raise InputError(f"None of the files that {table} lists is in {home}.")
+            raise InputError(
+                f"None of the files that {table} lists is in {home}, counting the folders that "
+                f"it gives: {few_named(unmatched[:3])}."
+            )
+        notes = []
+        if unmatched:
+            notes.append(f"These rows of {table} match no image: {few_named(unmatched)}.")
         if not test and labels.keys() >= set(files):
-            return files, [], labels
-        return [file for file in files if file not in labels], sorted(labels), labels
+            return files, [], labels, notes
+        listed = {file.resolve() for file in labels}
+        others = [file for file in files if file.resolve() not in listed]
+        return others, sorted(labels), labels, notes
 
     def pruner(
         self,
         images: _Path,
+        settings: Settings | None = None,
         *,
         test: _Path | None = None,
         labels: _Path | None = None,
         most_images: int = MOST_IMAGES,
-        seed: int = 0,
-        **options: Any,
+        class_names: Sequence[str] | None = None,
+        progress: Callable[[str], object] | None = None,
+        **choices: Any,
     ) -> Pruner:
-        """A :class:`Pruner` with folders in place of tensors. It takes the other ``options``.
+        """A :class:`Pruner` with folders in place of tensors. Its other arguments are the same.
 
         Args:
-            images: A folder of typical images. ``most_images`` of them are drawn, by ``seed``.
+            images: A folder of typical images. ``most_images`` of them are drawn, by the seed.
             test: A folder of other images, to score the result on.
             labels: A table with the columns ``file`` and ``label``. The images that it lists are
                 the test, unless they are all of ``images``. Folders named after the model's
                 classes need no table.
         """
+        settings = (settings or Settings()).changed(**choices)
         folder, table = (Path(path) if path else None for path in (test, labels))
-        files, tests, known = self._plan(Path(images), folder, table)
+        files, tests, known, notes = self._plan(Path(images), folder, table)
         if not files:
             raise InputError(f"Every image in {images} is a test image. Calibrate on others.")
-        preprocess = self._source.preprocess
-        photos = read_photos(files, preprocess, most_images, seed)
-        others = read_photos(tests, preprocess, _MOST_TEST_IMAGES, seed) if tests else None
-        read = [*self._model_files, *photos.files, *tests]
-        if labels:
-            read.append(Path(labels))
-        return _PhotoPruner(self._name, self._source, photos, others, known, read, **options)
+        source = self._source
+        photos = read_photos(files, source.preprocess, most_images, settings.seed)
+        others = None
+        if tests:
+            others = read_photos(tests, source.preprocess, _MOST_TEST_IMAGES, settings.seed)
+            notes += others.notes
+        read = [*self._model_files, *photos.files, *tests, *filter(None, [table])]
+        input_files = tuple(file.absolute() for file in read)
+        pruner = _PhotoPruner(
+            source.model,
+            _data(photos, known),
+            settings,
+            test=_data(others, known) if others else None,
+            class_names=class_names or source.class_names,
+            progress=progress,
+        )
+        pruner.origin = {"name": self._name, "configs": source.configs, "files": input_files}
+        pruner.scored_files = (others or photos).files
+        pruner.notes = (*source.notes, *photos.notes, *notes)
+        return pruner
 
     @progress_bar("Pruning")
-    def prune(
-        self,
-        images: _Path,
-        *,
-        keep_macs: float | None = None,
-        min_agreement: float | None = None,
-        distill: float | None = None,
-        compare: Sequence[float] = (),
-        **options: Any,
-    ) -> Pruned:
-        """As :func:`prune`, for one budget. The other ``options`` are those of :meth:`pruner`."""
-        require_goal(keep_macs, min_agreement, distill, compare)
-        return self.pruner(images, **options).prune(
-            keep_macs=keep_macs, min_agreement=min_agreement, distill=distill, compare=compare
-        )
+    def prune(self, images: _Path, settings: Settings | None = None, **options: Any) -> Pruned:
+        """As :func:`prune`, for one budget. The ``options`` are those of :meth:`pruner`."""
+        return self.pruner(images, settings, **options).prune()

@@ -1,7 +1,7 @@
 """Finding a pretrained model by its name, its folder, or the function that makes it."""
 
 import json
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,14 @@ from torch import nn
 from xaibook.core.errors import InputError, unknown
 from xaibook.core.modules import users_module
 from xaibook.core.progress import is_watched
-from xaibook.pruning import storage
-from xaibook.pruning.vision import libraries, preprocessing
-from xaibook.pruning.vision.libraries import CONFIG, PREPROCESSOR, read_config
+from xaibook.pruning.storage import libraries
+from xaibook.pruning.storage.libraries import CONFIG, PREPROCESSOR, read_config
+from xaibook.pruning.storage.weights import WEIGHTS, fill, restore
+from xaibook.pruning.vision import preprocessing
 
 _WEIGHTS = "model.safetensors"
+_CUSTOM_PREPROCESSING = "custom_preprocessing"
+_TIMM_WRAPPER = "timm_wrapper"
 _IMAGENET_NAMES = "microsoft/resnet-50"
 """timm's ImageNet models do not name their classes. This one's configuration does."""
 _KINDS = (
@@ -48,11 +51,21 @@ def _fill(model: nn.Module, weights: Path) -> nn.Module:
         ) from error
     if all(name.startswith("module.") for name in state) and not hasattr(model, "module"):
         state = {name.removeprefix("module."): tensor for name, tensor in state.items()}
+    return fill(model, state, f"{weights} does not fit this model.")
+
+
+def _timm_model(folder: Path, config: dict[str, Any]) -> nn.Module:
+    """timm's own loader knows the older layouts of each family's weights."""
+    if not libraries.needs_timm(config):
+        return _fill(libraries.build(folder), folder / _WEIGHTS)
+    if not (folder / _WEIGHTS).is_file():
+        raise InputError(f"{folder} has no {_WEIGHTS}. Pickled checkpoints are never opened.")
+    options = libraries.timm_options(config)
+    timm = libraries.library("timm")
     try:
-        model.load_state_dict(state)
-    except RuntimeError as error:
-        cause = " ".join(str(error).split())[:400]
-        raise InputError(f"{weights} does not fit this model. {cause}") from error
+        model: nn.Module = timm.create_model(f"local-dir:{folder}", pretrained=True, **options)
+    except Exception as error:  # Each family has its own errors for weights that do not fit.
+        raise InputError(f"timm cannot load {folder}: {error}") from error
     return model.eval()
 
 
@@ -82,24 +95,27 @@ def _torchvision_weights(name: str, version: str) -> Any:
 def _from_folder(folder: Path, config: dict[str, Any]) -> LoadedModel:
     kind = libraries.library_of(config)
     configs = {CONFIG: json.dumps(config, indent=2)}
-    if (folder / storage.WEIGHTS).is_file():
-        model = storage.restore(folder / storage.WEIGHTS, libraries.build(folder))
+    if config.get(_CUSTOM_PREPROCESSING) or (kind == "timm" and "pretrained_cfg" not in config):
+        raise InputError(
+            f"{folder / CONFIG} does not say how to prepare an image. Give module:function, for a "
+            "function that returns the model and its preprocessing."
+        )
+    if (folder / WEIGHTS).is_file():
+        model = restore(folder / WEIGHTS, libraries.build(folder))
     elif kind == "transformers":
         model = _transformers_model(folder, config)
+    elif kind == "timm":
+        model = _timm_model(folder, config)
     else:
         model = _fill(libraries.build(folder), folder / _WEIGHTS)
     if kind == "transformers":
-        configs[PREPROCESSOR] = json.dumps(read_config(folder, PREPROCESSOR), indent=2)
-        return LoadedModel(
-            model, preprocessing.hugging_faces(folder), libraries.names_of(model), configs
-        )
+        if config["model_type"] != _TIMM_WRAPPER:  # That one's preprocessing is in its CONFIG.
+            configs[PREPROCESSOR] = json.dumps(read_config(folder, PREPROCESSOR), indent=2)
+        preprocess = preprocessing.hugging_faces(folder)
+        return LoadedModel(model, preprocess, libraries.names_of(model), configs)
     if kind == "torchvision":
         weights = _torchvision_weights(config["architecture"], config.get("weights", "DEFAULT"))
         return LoadedModel(model, weights.transforms(), weights.meta["categories"], configs)
-    if not isinstance(config.get("pretrained_cfg"), dict):
-        raise InputError(
-            f"{folder / CONFIG} has no pretrained_cfg, so its preprocessing is unknown."
-        )
     names = [str(name) for name in config.get("label_names") or []]
     return LoadedModel(model, preprocessing.timms(config["pretrained_cfg"]), names, configs)
 
@@ -108,13 +124,14 @@ def _from_torchvision(name: str) -> LoadedModel:
     architecture, _, version = name.partition(".")
     weights = _torchvision_weights(architecture, version or "DEFAULT")
     try:
-        model = libraries.torchvision_model(architecture, weights).eval()
-    except OSError as error:
+        model = libraries.torchvision_models(architecture).get_model(architecture, weights=weights)
+    except (OSError, RuntimeError) as error:
         raise InputError(f"Could not fetch {weights.url}: {error}") from error
     config = {"library": "torchvision", "architecture": architecture, "weights": weights.name}
-    return LoadedModel(
-        model, weights.transforms(), weights.meta["categories"], {CONFIG: json.dumps(config)}
-    )
+    if hasattr(model, "image_size"):  # A ViT's depends on its weights.
+        config["image_size"] = model.image_size
+    configs = {CONFIG: json.dumps(config)}
+    return LoadedModel(model.eval(), weights.transforms(), weights.meta["categories"], configs)
 
 
 def _from_function(name: str, weights: Path | None) -> LoadedModel:
@@ -128,6 +145,10 @@ def _from_function(name: str, weights: Path | None) -> LoadedModel:
         raise InputError(f"{name} must return a torch module, or (module, preprocess).")
     model = _fill(model, weights) if weights else model.eval()
     notes = []
+    configs = libraries.configs_of(model)
+    if configs and preprocess is not None:
+        config = json.loads(configs[CONFIG]) | {_CUSTOM_PREPROCESSING: True}
+        configs[CONFIG] = json.dumps(config, indent=2)
     stored = getattr(model, "pretrained_cfg", None)
     if preprocess is None and stored:
         preprocess = preprocessing.timms(stored)
@@ -139,9 +160,7 @@ def _from_function(name: str, weights: Path | None) -> LoadedModel:
         )
     if not weights:
         notes.append(f"No weights were given, so the model has those that {function} gave it.")
-    return LoadedModel(
-        model, preprocess, libraries.names_of(model), libraries.configs_of(model), tuple(notes)
-    )
+    return LoadedModel(model, preprocess, libraries.names_of(model), configs, tuple(notes))
 
 
 def _download(name: str) -> tuple[Path, dict[str, Any]]:
@@ -151,18 +170,21 @@ def _download(name: str) -> tuple[Path, dict[str, Any]]:
 
     try:
         config = read_config(Path(hf_hub_download(name, CONFIG)).parent)
-        if libraries.library_of(config) == "transformers":
+        is_timms = libraries.library_of(config) == "timm"
+        if not is_timms and config.get("model_type") != _TIMM_WRAPPER:
             hf_hub_download(name, PREPROCESSOR)
-        elif name.endswith("in1k") and config.get("num_classes") == 1000:
-            names = read_config(Path(hf_hub_download(_IMAGENET_NAMES, CONFIG)).parent)["id2label"]
-            config.setdefault("label_names", [names[str(number)] for number in range(1000)])
         with nullcontext() if is_watched() else disable_progress_bars():
-            return Path(snapshot_download(name, allow_patterns=["model*.safetensors*"])), config
+            folder = Path(snapshot_download(name, allow_patterns=["model*.safetensors*"]))
     except InputError:
         raise
     except Exception as error:  # The hub's client has no one kind of error.
-        cause = str(error).strip().splitlines()[0]
-        raise InputError(f"Could not fetch the image model {name} ({cause}). {_KINDS}") from error
+        reason = " ".join(str(error).split())
+        raise InputError(f"Could not fetch the image model {name}. {reason}\n{_KINDS}") from error
+    if is_timms and name.endswith("in1k") and config.get("num_classes") == 1000:
+        with suppress(OSError):  # Offline, the classes go by their numbers.
+            names = read_config(Path(hf_hub_download(_IMAGENET_NAMES, CONFIG)).parent)["id2label"]
+            config.setdefault("label_names", [names[str(number)] for number in range(1000)])
+    return folder, config
 
 
 def find(name: str, weights: Path | None = None) -> LoadedModel:

@@ -1,4 +1,4 @@
-const SHEET_COLUMNS = 32;
+const NARROW = 500; // In pixels. A narrower sheet has half as many tiles in a row.
 const LIGHT_CELL = 0.22; // A cell above this value is light enough for black figures.
 
 const grey = (value) => `hsl(0 0% ${100 * Math.sqrt(value)}%)`;
@@ -36,21 +36,24 @@ function mapFigure(values, columns, title, decimals) {
   );
 }
 
+const tilesInARow = (canvas) => (canvas.clientWidth && canvas.clientWidth < NARROW ? 16 : 32);
+
 /** All the maps as small tiles, each underlined if the mask leaves its maximum alone. */
 function drawSheet(canvas, maps, unchanged, columns, chosen) {
+  const across = tilesInARow(canvas);
   const cell = 8; // In pixels.
   const rows = maps[0].length / columns;
   const [wide, tall] = [(columns + 1) * cell, (rows + 2) * cell];
-  canvas.width = SHEET_COLUMNS * wide;
-  canvas.height = Math.ceil(maps.length / SHEET_COLUMNS) * tall;
+  canvas.width = across * wide;
+  canvas.height = Math.ceil(maps.length / across) * tall;
   const pen = canvas.getContext("2d");
   const box = (colour, ...place) => {
     pen.fillStyle = colour;
     pen.fillRect(...place);
   };
   maps.forEach((values, rank) => {
-    const left = (rank % SHEET_COLUMNS) * wide + cell / 2;
-    const top = Math.floor(rank / SHEET_COLUMNS) * tall + cell / 2;
+    const left = (rank % across) * wide + cell / 2;
+    const top = Math.floor(rank / across) * tall + cell / 2;
     if (rank === chosen) box("#e0690f", left - cell / 2, top - cell / 2, wide, tall);
     if (unchanged[rank]) box("#1f83c4", left, top + rows * cell, columns * cell, cell);
     values.forEach((value, i) =>
@@ -89,8 +92,9 @@ function render({ model, el }) {
     style: "width:100%;cursor:pointer",
   });
   sheet.addEventListener("click", ({ offsetX, offsetY }) => {
-    const row = Math.floor((offsetY / sheet.clientHeight) * Math.ceil(count / SHEET_COLUMNS));
-    const rank = row * SHEET_COLUMNS + Math.floor((offsetX / sheet.clientWidth) * SHEET_COLUMNS);
+    const across = tilesInARow(sheet);
+    const row = Math.floor((offsetY / sheet.clientHeight) * Math.ceil(count / across));
+    const rank = row * across + Math.floor((offsetX / sheet.clientWidth) * across);
     if (rank in ranks) store(model, "rank", rank);
   });
   const key = tag("p", { class: "xw-note" });
@@ -112,7 +116,7 @@ function render({ model, el }) {
     ),
   );
 
-  follow(model, ["image", "rank", "masked"], () => {
+  function draw() {
     const image = model.get("image");
     const rank = model.get("rank");
     const plain = ranks.map((k) => [
@@ -147,7 +151,9 @@ function render({ model, el }) {
     );
     drawSheet(sheet, model.get("masked") ? masked : plain, unchanged, data.columns, rank);
     key.textContent = `All ${count} maps, vaguest first. A blue bar marks the ${sum(unchanged)} with c = 1 for this image. Click one to open it.`;
-  });
+  }
+  follow(model, ["image", "rank", "masked"], draw);
+  new ResizeObserver(() => requestAnimationFrame(draw)).observe(el);
 }
 
 export default { render };

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from xaibook.core.widget import Widget, module
 from xaibook.core.widget.pictures import png_url
-from xaibook.pruning.criterion import centre_mask
-from xaibook.pruning.last_layer import LastLayer
+from xaibook.pruning.paper.criterion import centre_mask
+from xaibook.pruning.paper.last_layer import LastLayer
 
 
 class KernelBrowser(Widget):

@@ -1,3 +1,5 @@
+const COSTS = { milliseconds: "Time for one input", megabytes: "File size" };
+const UNITS = { milliseconds: "ms", megabytes: "MB" };
 const AGAINST = { macs: "Multiply-accumulates", latency: "Measured latency" };
 const MEASURES = { width: "Channels", macs: "Multiply-accumulates" };
 
@@ -12,7 +14,34 @@ function ticks(values) {
   return [...Array(count + 1).keys()].map((i) => (first + i) * step);
 }
 
-function tradeOff(model, { curve, kept, agreement }) {
+function candidateBars(model, { candidates, ship }) {
+  if (!candidates.length) return [];
+  const bars = tag("div", { class: "xw-labelled-bars xw-candidates" });
+  follow(model, ["cost"], () => {
+    const cost = model.get("cost");
+    const most = Math.max(...candidates.map((row) => row[cost]));
+    bars.replaceChildren(
+      ...candidates.flatMap((row) => {
+        const colour = row.name === ship ? "--xw-alert" : "--xw-accent";
+        const style = `width:${(100 * row[cost]) / most}%;background:var(${colour})`;
+        const figure = row[cost] >= 100 ? Math.round(row[cost]) : row[cost].toPrecision(3);
+        return [
+          tag("span", {}, row.name),
+          tag("div", {}, tag("i", { style })),
+          tag("span", {}, `${figure} ${UNITS[cost]}, agrees ${percent(row.agreement)}`),
+        ];
+      }),
+    );
+  });
+  return [
+    tag("div", { class: "xw-row" }, menu(model, "cost", "Show each candidate's", COSTS)),
+    bars,
+    tag("p", { class: "xw-note" }, "Shorter is better. Orange: the one to ship."),
+  ];
+}
+
+function tradeOff(model, { curve, kept }) {
+  if (curve.filter((point) => !point.distilled).length < 2) return [];
   const chart = shape("svg", {
     class: "xw-chart",
     role: "img",
@@ -68,17 +97,6 @@ function tradeOff(model, { curve, kept, agreement }) {
   follow(model, ["against"], draw);
   new ResizeObserver(draw).observe(chart);
   return [
-    tag(
-      "div",
-      { class: "xw-row" },
-      readout("MACs kept", percent(kept)),
-      readout("Time for one input", percent(chosen.latency, 0), "of the original's"),
-      readout(
-        "Agreement",
-        percent(agreement.value),
-        `on ${agreement.inputs.toLocaleString("en")} inputs`,
-      ),
-    ),
     tag("div", { class: "xw-row" }, menu(model, "against", "Show agreement against", AGAINST)),
     chart,
     tag(
@@ -118,7 +136,7 @@ function changedAnswers({ changed, changes, pictures, agreement }) {
     ...cards,
   );
   const some = changes > changed.length ? `. The first ${changed.length}` : "";
-  const title = `The answer changed for ${changes.toLocaleString("en")} of ${agreement.inputs.toLocaleString("en")} inputs${some}`;
+  const title = `Pruning changed the answer for ${changes.toLocaleString("en")} of ${agreement.inputs.toLocaleString("en")} inputs${some}`;
   return [tag("details", pictures.length ? { open: "" } : {}, tag("summary", {}, title), grid)];
 }
 
@@ -157,6 +175,7 @@ function render({ model, el }) {
     tag(
       "div",
       { class: "xw" },
+      ...candidateBars(model, data),
       ...tradeOff(model, data),
       ...changedAnswers(data),
       ...widths(model, data),

@@ -16,6 +16,7 @@ class PruningCost(Widget):
 
     _esm = module(Path(__file__).with_suffix(".js"))
 
+    cost = traitlets.Enum(["milliseconds", "megabytes"], "milliseconds").tag(sync=True)
     against = traitlets.Enum(["macs", "latency"], "macs").tag(sync=True)
     measure = traitlets.Enum(["width", "macs"], "width").tag(sync=True)
 
@@ -23,6 +24,8 @@ class PruningCost(Widget):
     def of(cls, document: Mapping[str, Any], pictures: Sequence[str] = ()) -> Self:
         """From a result's document, and pictures of its first changed inputs."""
         data = {
+            "candidates": document["candidates"],
+            "ship": document["recommendation"]["ship"],
             "curve": document["curve"],
             "layers": document["layers"],
             "agreement": document["agreement"],

@@ -1,21 +1,20 @@
 """Prune whole sign classifiers to a MAC budget, beside Torch-Pruning's pruners."""
 
-import copy
+from bisect import bisect_left
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import nn
 
-from xaibook.pruning import Pruner, count_macs
-from xaibook.pruning.analysis import Analysis
-from xaibook.pruning.groups import remove
-from xaibook.pruning.inputs import Inputs
-from xaibook.pruning.schedule import Schedule
-from xaibook.pruning.short_distillation import distil_shortly
+from xaibook.pruning import Pruned, Pruner, Settings, count_macs
+from xaibook.pruning.distill.training import distilled
+from xaibook.pruning.graph.groups import Group, Removal, remove
+from xaibook.pruning.inputs.calls import Inputs
+from xaibook.pruning.surgeon.analysis import Analysis
 from xaibook.studies.pruning.baselines import CRITERIA, peer_prune, with_fresh_norms
 from xaibook.studies.pruning.calibration import calibration_signs
-from xaibook.studies.pruning.networks import evaluation_sets, network_inputs
+from xaibook.studies.pruning.networks import network_inputs
 from xaibook.studies.runner import Files, Study, as_csv
 from xaibook.subjects.signs import stored
 from xaibook.subjects.signs.classes import STOP_LIGHT
@@ -31,49 +30,63 @@ def accuracy(model: nn.Module, signs: Signs) -> float:
     return float(np.mean(predict(model, signs.images) == signs.labels))
 
 
-def _shuffled(inputs: torch.Tensor) -> Inputs:
-    order = torch.randperm(len(inputs), generator=torch.Generator().manual_seed(0))
-    return Inputs.of(inputs[order])
-
-
-def contenders(
-    model: nn.Module, data: SignData, keep_macs: float, calibration: Signs
+def _peers(
+    model: nn.Module, data: SignData, calibration: Signs, ours: Pruned
 ) -> dict[str, nn.Module]:
-    """The model as each method prunes it, given the same training images.
+    """Each takes the better of its two modes on the validation set, and gets the labels.
 
-    Each peer takes the better of its two modes on the validation set, and the labels that
-    ours does without. Ours is distilled by default, so each is scored with that and without.
+    If ours was distilled, the better peer is too, by the same settings.
     """
     inputs = prepare(calibration.images)
     labels = torch.tensor(calibration.labels).long()
-    pruner = Pruner(model, inputs)
-    found = {"original": model}
-    for name, distill in (("xaibook", None), ("xaibook, repair only", 0)):
-        found[name] = pruner.prune(keep_macs=keep_macs, distill=distill).model
-    budget = int(keep_macs * count_macs(model, inputs))
+    settings = ours.settings
+    budget = int((settings.keep_macs or 1) * ours.macs_before)
     validation = data.validation.sample(_CHOOSING_IMAGES)
+    found = {}
     for criterion in CRITERIA:
-        modes = list(peer_prune(model, inputs, labels, budget, criterion).values())
+        modes = peer_prune(model, inputs, labels, budget, criterion).values()
         refreshed = [with_fresh_norms(mode, inputs) for mode in modes]
-        for name, choices in ((criterion, modes), (f"{criterion} + norms", refreshed)):
-            found[name] = max(choices, key=lambda choice: accuracy(choice, validation))
-        start = found[f"{criterion} + norms"]
-        found[f"{criterion} + distilling"] = distil_shortly(model, start, _shuffled(inputs))
+        found[criterion] = max(refreshed, key=lambda peer: accuracy(peer, validation))
+    if settings.distill_steps:
+        start = max(found.values(), key=lambda peer: accuracy(peer, validation))
+        steps = int(settings.distill_steps)
+        found["best peer, distilled"] = distilled(model, start, Inputs.of(inputs), steps, settings)
     return found
 
 
-def _ablations(model: nn.Module, ours: nn.Module, inputs: torch.Tensor) -> dict[str, nn.Module]:
-    """Our widths, but with the channels of least L1 norm removed: with and without our repair."""
-    analysis = Analysis(copy.deepcopy(model).requires_grad_(False), _shuffled(inputs))
-    analysis.measure(Schedule())
-    removals = []
-    for group in analysis.groups:
-        weights = [model.get_parameter(f"{name}.weight").detach() for name in group.outputs]
-        kernels = [weight.flatten(1) for weight in weights if weight.ndim > 1]
-        sizes = torch.cat(kernels, dim=1).abs().sum(dim=1)
-        width = len(ours.get_parameter(f"{next(iter(group.outputs))}.weight"))
-        removals.append((group, sizes.argsort()[: group.width - width]))
-    return {"l1": remove(model, removals), "l1 + repair": analysis.repaired(removals, Schedule())}
+def _smallest_kernels(model: nn.Module, group: Group) -> torch.Tensor:
+    """A group's channels, from the least L1 norm to the greatest."""
+    weights = [model.get_parameter(f"{name}.weight") for name in group.outputs]
+    kernels = [weight.flatten(1) for weight in weights if weight.ndim > 1]
+    return torch.cat(kernels, dim=1).abs().sum(dim=1).argsort()
+
+
+def _first_steps(model: nn.Module, inputs: torch.Tensor, macs: int) -> dict[str, nn.Module]:
+    """The method's steps, added one at a time. Each layer loses the same share of its channels.
+
+    To be fair to these, they keep at least as many MACs as the whole method does.
+    """
+    weighted = Settings(task="classification")
+    unweighted = weighted.changed(importance=False)
+    order = torch.randperm(len(inputs), generator=torch.Generator().manual_seed(0))
+    analysis = Analysis(model, Inputs.of(inputs[order]), weighted)
+    by_size = [_smallest_kernels(model, group) for group in analysis.groups]
+    by_surgeon = [ranking.order for ranking in analysis.rankings]
+
+    def evenly(orders: list[torch.Tensor], percent: int) -> list[Removal]:
+        pairs = zip(analysis.groups, orders, strict=True)
+        return [(group, order[: group.width * percent // 100]) for group, order in pairs]
+
+    def is_too_much(percent: int) -> bool:
+        return count_macs(remove(model, evenly(by_size, percent)), inputs) < macs
+
+    percent = bisect_left(range(100), True, key=is_too_much) - 1
+    return {
+        "even, l1": remove(model, evenly(by_size, percent)),
+        "even, l1, repaired": analysis.repaired(evenly(by_size, percent), unweighted),
+        "even, repaired": analysis.repaired(evenly(by_surgeon, percent), unweighted),
+        "even, weighted": analysis.repaired(evenly(by_surgeon, percent), weighted),
+    }
 
 
 def _widths(model: nn.Module) -> str:
@@ -82,51 +95,58 @@ def _widths(model: nn.Module) -> str:
     )
 
 
-def compute(network: str, keep_macs: float, images: int, seed: int) -> Files:
-    """Score each method on the test set; and ours on the other sets, and class by class."""
-    model = stored.load_network(network)
+def compute(network: str, keep_macs: float, images: int, seed: int, in_full: bool) -> Files:
+    """Score each method on the test set. ``in_full`` adds the other steps, and int8."""
+    model = stored.load_network(network).requires_grad_(False)
     data = load_data(stored.source_of(network))
     calibration = calibration_signs(model, data.training, images, seed)
     inputs = prepare(calibration.images)
-    models = contenders(model, data, keep_macs, calibration)
-    models |= _ablations(model, models["xaibook, repair only"], inputs)
-    test = data.test
-    compared = ["original", "xaibook"]
-    right = pd.DataFrame(
-        {method: predict(models[method], test.images) == test.labels for method in models}
+    test = prepare(data.test.images), torch.tensor(data.test.labels).long()
+    pruner = Pruner(
+        model,
+        inputs,
+        test=test if in_full else None,
+        keep_macs=keep_macs,
+        task="classification",
+        seed=seed,
     )
-    scores = pd.DataFrame(
-        {
-            "macs": {method: count_macs(models[method], inputs) for method in models},
-            "widths": {method: _widths(models[method]) for method in models},
-            "signs": right[test.labels < STOP_LIGHT].mean(),
-            "lights": right[test.labels >= STOP_LIGHT].mean(),
-            **{
-                name: {method: accuracy(models[method], signs) for method in compared}
-                for name, signs in evaluation_sets(data).items()
-                if name not in ("signs", "lights")
-            },
-        },
-        index=pd.Index(models, name="method"),
-    )
-    recall = right[compared].groupby(test.labels).mean().rename_axis("label")
-    return {"scores.csv": as_csv(scores.reset_index()), "recall.csv": as_csv(recall.reset_index())}
+    ours = pruner.prune(distill=0, candidates=False)
+    models = {"original": model, "repaired": ours.model}
+    files = {}
+    if in_full:
+        models |= _first_steps(model, inputs, ours.macs_after)
+        ours = pruner.prune()
+        models["distilled"] = ours.model
+        files["candidates.csv"] = as_csv(ours.candidates.reset_index())
+    models |= _peers(model, data, calibration, ours)
+    signs = data.test[data.test.labels < STOP_LIGHT]
+    rows = [
+        (method, count_macs(pruned, inputs), _widths(pruned), accuracy(pruned, signs))
+        for method, pruned in models.items()
+    ]
+    scores = pd.DataFrame(rows, columns=["method", "macs", "widths", "signs"])
+    return files | {"scores.csv": as_csv(scores)}
 
-
-_BUDGETS = {
-    **dict.fromkeys(("prystine-0", "prystine-1", "drawn-0"), (40,)),
-    **dict.fromkeys(("prystine-2", "residual-0"), (40, 60, 20)),
-}
 
 STUDY = Study(
     name="sign-whole-network",
-    description="Prune each network to several MAC budgets, beside Torch-Pruning's pruners",
+    description="Prune sign networks to several MAC budgets, beside Torch-Pruning and int8",
     compute=compute,
     units={
-        f"{network}-keep-{percent}": {"network": network, "keep_macs": percent / 100}
-        for network, budgets in _BUDGETS.items()
-        for percent in budgets
+        f"{network}-keep-{percent}": {
+            "network": network,
+            "keep_macs": percent / 100,
+            "images": 500 if network == "drawn-0" else 4000,
+            "in_full": percent == 40,
+        }
+        for network, percent in [
+            ("prystine-2", 40),
+            ("residual-0", 40),
+            ("drawn-0", 40),
+            ("prystine-2", 20),
+            ("prystine-2", 60),
+        ]
     },
-    settings={"images": 4000, "seed": 0},
+    settings={"seed": 0},
     inputs=network_inputs,
 )

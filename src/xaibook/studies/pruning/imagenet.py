@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +12,17 @@ from torch import Tensor, nn
 
 from xaibook.core.datasets import data_folder
 from xaibook.core.errors import InputError
-from xaibook.pruning import Pretrained, Pruned, count_macs
-from xaibook.pruning.classes import top_classes
-from xaibook.pruning.inputs import Inputs
+from xaibook.pruning import Pretrained, Pruned, Settings, count_macs
+from xaibook.pruning.evaluate.classes import top_classes
+from xaibook.pruning.inputs.calls import Inputs
 from xaibook.pruning.vision.labels import table_labels
 from xaibook.pruning.vision.photos import image_files
 from xaibook.studies.pruning.baselines import CRITERIA, peer_prune, with_fresh_norms
 from xaibook.studies.runner import Files, Study, as_csv
 
 RESNET = "timm/resnet18.a1_in1k"
-VIT = "google/vit-base-patch16-224"
-_DISTILLING_CORES = 2
+DEIT = "timm/deit_tiny_patch16_224.fb_in1k"
+"""A small vision transformer. It needs timm."""
 
 
 def sample_folder() -> Path:
@@ -46,14 +46,10 @@ def _peers(model: nn.Module, fitted: Tensor, keep_macs: float) -> dict[str, nn.M
     """Each criterion, with and without a global ranking. Taylor's takes the model's own answers."""
     answers = torch.from_numpy(top_classes(model, Inputs.of(fitted)))
     budget = int(keep_macs * count_macs(model, fitted))
-    has_norms = any(isinstance(layer, nn.BatchNorm2d) for layer in model.modules())
     found = {}
     for criterion in CRITERIA:
         for mode, smaller in peer_prune(model, fitted, answers, budget, criterion).items():
-            if has_norms:
-                found[f"{criterion}, {mode} + norms"] = with_fresh_norms(smaller, fitted)
-            else:
-                found[f"{criterion}, {mode}"] = smaller
+            found[f"{criterion}, {mode} + norms"] = with_fresh_norms(smaller, fitted)
     return found
 
 
@@ -72,7 +68,7 @@ def _best_peer(source: Pretrained, keep_macs: float, images: int, seed: int) -> 
     }
     table = pd.DataFrame.from_dict(rows, "index", columns=["macs", "agreement"])
     best = table["agreement"].idxmax()
-    labels = table_labels(folder / "labels.csv", image_files(folder / "labelled"), [])
+    labels, _ = table_labels(folder / "labels.csv", folder, image_files(folder / "labelled"), [])
     found = top_classes(peers[best], Inputs.of(source.inputs(*labels)))
     table.loc[best, "accuracy"] = (found == list(labels.values())).mean()
     return {"peers.csv": as_csv(table.rename_axis("method").reset_index())}
@@ -86,49 +82,28 @@ def _stored(result: Pruned) -> bytes:
 
 
 def compute(
-    model: str,
-    keep_macs: float,
-    images: int,
-    seed: int,
-    peers: bool = False,
-    compare: Sequence[float] = (),
-    distill: float = 0,
+    model: str, keep_macs: float, images: int, seed: int, peers: bool = False, test: bool = True
 ) -> Files:
     """What ``xaibook prune --json`` would print for this model, or else the peers' scores."""
     source = Pretrained(model)
     folder = sample_folder()
     if peers:
         return _best_peer(source, keep_macs, images, seed)
-    if distill:  # It runs by the clock, so the number of cores is part of the experiment.
-        torch.set_num_threads(_DISTILLING_CORES)
-    pruner = source.pruner(
-        folder / "unlabelled",
-        test=folder / "labelled",
-        labels=folder / "labels.csv",
-        most_images=images,
-        seed=seed,
-    )
-    files = {"report.json": _stored(pruner.prune(keep_macs=keep_macs, compare=compare))}
-    if distill:
-        files["distilled.json"] = _stored(pruner.prune(keep_macs=keep_macs, distill=distill))
-    return files
+    scoring = {"test": folder / "labelled", "labels": folder / "labels.csv"} if test else {}
+    settings = Settings(keep_macs=keep_macs, seed=seed)
+    result = source.prune(folder / "unlabelled", settings, most_images=images, **scoring)
+    return {"report.json": _stored(result)}
 
 
 STUDY = Study(
     name="imagenet-pruning",
-    description="Prune a pretrained ResNet-18 and a ViT, beside Torch-Pruning's pruners",
+    description="Prune and quantise a pretrained ResNet-18 and a ViT, beside Torch-Pruning",
     compute=compute,
     units={
-        "resnet18": {
-            "model": RESNET,
-            "keep_macs": 0.7,
-            "images": 995,
-            "compare": [0.5, 0.85],
-            "distill": 20,
-        },
+        "resnet18": {"model": RESNET, "keep_macs": 0.7, "images": 995},
         "peers-resnet18": {"model": RESNET, "keep_macs": 0.7, "images": 384, "peers": True},
-        "vit": {"model": VIT, "keep_macs": 0.8, "images": 320},
-        "peers-vit": {"model": VIT, "keep_macs": 0.8, "images": 64, "peers": True},
+        "deit": {"model": DEIT, "keep_macs": 0.8, "images": 256},
+        "deit-sample": {"model": DEIT, "keep_macs": 0.8, "images": 32, "test": False},
     },
     settings={"seed": 0},
     inputs=_checksums,

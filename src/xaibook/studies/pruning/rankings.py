@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from xaibook.core.parameters import require_within
 from xaibook.pruning import LastLayer
-from xaibook.pruning.sweep import sweep
 from xaibook.studies.pruning.networks import network_inputs
+from xaibook.studies.pruning.sweep import sweep
 from xaibook.studies.runner import Files, Study, as_csv
 from xaibook.subjects.signs import stored
 from xaibook.subjects.signs.classes import STOP_LIGHT

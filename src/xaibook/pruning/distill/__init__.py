@@ -1,0 +1,1 @@
+"""Tuning a pruned model to imitate the original."""

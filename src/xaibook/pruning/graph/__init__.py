@@ -1,0 +1,1 @@
+"""A model's structure: its layers, its MACs, and the channels that must go together."""

@@ -1,0 +1,1 @@
+"""Writing a pruned model to disk, and building it again."""
