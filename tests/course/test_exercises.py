@@ -10,7 +10,13 @@ import pytest
 
 from xaibook.book.contents import notebooks, read_contents
 from xaibook.core.files import project_folder
-from xaibook.course.catalogue import CHAPTERS, all_exercises, exercises_of, find_exercise
+from xaibook.course.catalogue import (
+    CHAPTERS,
+    all_exercises,
+    exercises_of,
+    find_exercise,
+    mark_by_name,
+)
 from xaibook.course.exercise import Exercise, mark_code, mark_function
 from xaibook.course.handouts import handout
 
@@ -97,3 +103,18 @@ def halves(values):
 def test_only_the_values_count(answer, passes):
     exercise = Exercise("", 1, "", halves, "", [(np.array([1, 1, np.nan]),)], [], [], "")
     assert mark_function(exercise, answer).passed == passes
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("raise KeyboardInterrupt", "Stopped."),
+        ("found = []; found.append(found); return found", "it returned [...]"),
+        ("return [10**30] * moves", "Not yet."),
+        ("return [10**400] * moves", "Not yet."),
+    ],
+)
+def test_an_answer_that_is_stopped_or_runs_wild_still_gets_a_mark(body, said):
+    mark = mark_by_name("counted_chances", f"def counted_chances(memory, moves): {body}")
+    assert not mark["passed"]
+    assert said in mark["message"]

@@ -7,6 +7,8 @@ import nbformat
 import pytest
 
 from xaibook.course.catalogue import find_exercise
+from xaibook.course.exercise import mark_code
+from xaibook.course.submissions import answer_in, code_cells
 
 EXERCISE = find_exercise("first_visits")
 
@@ -75,3 +77,24 @@ def test_a_students_work_is_never_replaced(xaibook, tmp_path):
 @pytest.mark.parametrize("name", ["missing", "."])
 def test_a_folder_with_no_notebooks_is_refused(xaibook, tmp_path, name):
     assert xaibook("mark", tmp_path / name).returncode == 2
+
+
+RIGHT = "def first_visits(moves):\n    result = list(dict.fromkeys(moves))\n    return result\n"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["NONE = tuple()", "START = list(NONE)", RIGHT.replace("(moves))", "(START + moves))")],
+        [RIGHT + "trial = list(range(3))\nfirst = trial[0]"],
+        [RIGHT + "result = undefined.value"],
+        ["! ls\nfrom collections import Counter", RIGHT.replace("dict.fromkeys", "Counter")],
+        [RIGHT + "if False:\n    !ls"],
+        ["n = 2\nNONE = (4\n  %n)", RIGHT.replace("return result", "return result[NONE:]")],
+    ],
+)
+def test_a_right_answer_passes_whatever_is_around_it(tmp_path, cells):
+    hand_in(tmp_path / "a.ipynb", *cells)
+    *others, attempt = answer_in(code_cells(tmp_path / "a.ipynb"), EXERCISE)
+    mark = mark_code(EXERCISE, attempt, others)
+    assert mark.passed, mark.message

@@ -50,4 +50,8 @@ def check(function: Callable[..., Any]) -> Mark:
 
 def mark_by_name(name: str, code: str) -> dict[str, Any]:
     """The mark for some code, as JSON's values."""
-    return asdict(mark_code(find_exercise(name), code))
+    try:
+        mark = mark_code(find_exercise(name), code)
+    except KeyboardInterrupt:  # JupyterLab's stop button. The box waits until it has an answer.
+        mark = Mark(False, "Stopped.")
+    return asdict(mark)

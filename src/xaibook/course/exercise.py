@@ -3,6 +3,8 @@
 import ast
 import copy
 import inspect
+import reprlib
+import sys
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout
@@ -116,6 +118,10 @@ def _same(found: Any, expected: Any) -> bool:
         found = found.item()
     if not isinstance(found, int | float | np.number | np.bool_):
         return False
+    if isinstance(found, int) and abs(found) > sys.float_info.max:
+        return False
+    if isinstance(found, int):  # numpy cannot compare one of over 64 bits.
+        found = float(found)
     return bool(np.isclose(found, expected, rtol=_TOLERANCE, atol=_TOLERANCE, equal_nan=True))
 
 
@@ -125,6 +131,7 @@ def _same_outcome(first: _Outcome, second: _Outcome) -> bool:
     return _same(first.value, second.value)
 
 
+@reprlib.recursive_repr()
 def _shown(value: Any) -> str:
     """As a student would write it, without numpy's wrappers."""
     if isinstance(value, np.ndarray | np.generic):
@@ -143,8 +150,8 @@ def _likely_mistake(exercise: Exercise, outcomes: Sequence[_Outcome]) -> str:
     for mistake in exercise.mistakes:
         names: dict[str, Any] = {}
         execute(exercise.mistaken_code(mistake), names)
-        theirs = [_call(names[exercise.name], case) for case in exercise.cases]
-        if all(map(_same_outcome, outcomes, theirs)):
+        mistaken = [_call(names[exercise.name], case) for case in exercise.cases]
+        if all(map(_same_outcome, outcomes, mistaken)):
             return mistake.message
     return ""
 

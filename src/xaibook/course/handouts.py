@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from xaibook.core.errors import InputError
-from xaibook.core.outputs import require_outputs, write_text
+from xaibook.core.outputs import require_outputs, write_bytes
 from xaibook.course.catalogue import CHAPTERS, exercises_of
 from xaibook.course.exercise import Exercise
 
@@ -64,5 +64,5 @@ def write_handouts(folder: Path) -> list[Path]:
         if path.exists() and path.read_bytes() != text.encode():
             raise InputError(f"{path} may hold somebody's work. Name another folder.")
     for path, text in texts.items():
-        write_text(path, text)
+        write_bytes(path, text.encode())  # As compared above, whatever the system's line ending.
     return list(texts)

@@ -87,7 +87,7 @@ def _mark_in_a_process(name: str, statements: list[str], seconds: float) -> tupl
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         answer_file, mark_file = Path(scratch, "answer.json"), Path(scratch, "mark.json")
         answer_file.write_text(json.dumps({"name": name, "statements": statements}))
-        command = [sys.executable, "-m", "xaibook.course.marker", answer_file, mark_file]
+        command = [sys.executable, "-m", "xaibook.course.marker", str(answer_file), str(mark_file)]
         silent: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
         with subprocess.Popen(command, cwd=scratch, **silent) as process:
             try:

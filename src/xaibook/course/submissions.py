@@ -3,14 +3,15 @@
 import ast
 import json
 import re
+import symtable
 from pathlib import Path
 
 from xaibook.core.errors import InputError
 from xaibook.course.exercise import Exercise
 
 MOST_BYTES = 50 * 2**20
-_MAGIC = re.compile(r"^[ \t]*(%{1,2}[a-z]+\b|![a-z]).*$", re.MULTILINE)
-_DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
+_MAGIC = re.compile(r"^(?P<indent>[ \t]*)(%{1,2}[a-z]|!(?!=)).*$", re.MULTILINE)
+"""A line for IPython, such as ``%time`` or ``!pip``."""
 
 
 def code_cells(path: Path) -> list[str]:
@@ -22,24 +23,73 @@ def code_cells(path: Path) -> list[str]:
         sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError("It is not a Jupyter notebook, or is damaged.") from error
-    return [_MAGIC.sub("", source) for source in sources]
+    return [_without_magics(source) for source in sources]
 
 
-def _definitions(cell: str) -> list[str]:
-    """A cell's imports, functions, classes and constants, without the lines that try them out."""
+def _without_magics(source: str) -> str:
+    """Only a cell that is not Python is changed, since a line of a sum may begin with ``%`` too."""
     try:
-        statements = ast.parse(cell).body
+        ast.parse(source)
+    except (SyntaxError, ValueError):
+        return _MAGIC.sub(r"\g<indent>pass", source)
+    return source
+
+
+def _statements(cell: str) -> list[ast.stmt]:
+    try:
+        return ast.parse(cell).body
     except (SyntaxError, ValueError):
         return []
-    kept = []
-    for statement in statements:
-        is_constant = isinstance(statement, ast.Assign | ast.AnnAssign) and not any(
-            isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
-            for node in ast.walk(statement)
-        )
-        if is_constant or isinstance(statement, _DEFINITIONS):
-            kept.append(ast.unparse(statement))
-    return kept
+
+
+def _names_defined(statement: ast.stmt) -> set[str]:
+    """The name of a function or a class, or those on the left of an assignment."""
+    match statement:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return {name}
+        case ast.Assign(targets=targets):
+            left = ast.Tuple(targets)
+        case ast.AnnAssign(target=target) | ast.AugAssign(target=target):
+            left = ast.Tuple([target])
+        case _:
+            return set()
+    return {node.id for node in ast.walk(left) if isinstance(node, ast.Name)}
+
+
+def _globals_used(statement: ast.stmt) -> set[str]:
+    try:
+        scopes = [symtable.symtable(ast.unparse(statement), "<cell>", "exec")]
+    except SyntaxError:  # Running it will tell the student why.
+        return set()
+    names = set()
+    while scopes:
+        scope = scopes.pop()
+        names |= {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global()}
+        scopes += scope.get_children()
+    return names
+
+
+def _names_needed(function: str, statements: list[ast.stmt]) -> set[str]:
+    """The function's name, the names that it uses, those that they use, and so on."""
+    needed = {function}
+    waiting = [function]
+    while waiting:
+        name = waiting.pop()
+        for statement in statements:
+            if name in _names_defined(statement):
+                new = _globals_used(statement) - needed
+                needed |= new
+                waiting += new
+    return needed
+
+
+def _definitions(statements: list[ast.stmt], needed: set[str]) -> list[str]:
+    """The imports, and what defines a needed name. Lines that try a function out are left out."""
+    return [
+        ast.unparse(statement)
+        for statement in statements
+        if isinstance(statement, ast.Import | ast.ImportFrom) or _names_defined(statement) & needed
+    ]
 
 
 def answer_in(cells: list[str], exercise: Exercise) -> list[str] | None:
@@ -52,5 +102,9 @@ def answer_in(cells: list[str], exercise: Exercise) -> list[str] | None:
     attempts = [cell for cell in attempts if cell.strip() != exercise.starter_code().strip()]
     if not attempts:
         return None
-    others = [statement for cell in cells for statement in _definitions(cell)]
-    return [*others, "\n".join(_definitions(attempts[-1])) or attempts[-1]]
+    statements = [statement for cell in cells for statement in _statements(cell)]
+    needed = _names_needed(exercise.name, statements)
+    attempt = "\n".join(_definitions(_statements(attempts[-1]), needed))
+    if not attempt:  # It has a syntax error, which running it will report.
+        attempt = attempts[-1]
+    return [*_definitions(statements, needed), attempt]
