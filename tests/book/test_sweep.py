@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from functools import partial
+from unittest.mock import Mock
 
 import nbformat
 import pandas as pd
@@ -9,8 +11,9 @@ import pytest
 
 from helpers.page import say
 from helpers.stored import read_study
-from xaibook.book import notebook, strict, sweep
+from xaibook.book import build, notebook, stamps, strict, sweep
 from xaibook.book.contents import notebooks, read_contents
+from xaibook.core.errors import InputError, RunError
 from xaibook.core.files import project_folder
 from xaibook.core.results import RERUNS_VARIABLE, stored_units
 
@@ -67,6 +70,38 @@ def test_a_bad_sweep_is_refused_before_it_runs(xaibook, page_file, arguments, ca
     run = xaibook("sweep", page_file, *arguments.split())
     assert run.returncode == 2
     assert cause in run.stderr
+
+
+def copy_as_papermill_would(source, target, *arguments, **options):
+    executed = notebook.read(source)
+    executed.metadata.papermill = {}
+    nbformat.write(executed, target)
+
+
+def test_a_copy_that_the_reader_has_edited_is_not_replaced(page_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(notebook, "execute", copy_as_papermill_would)
+    plan = partial(sweep.plan, tmp_path / page_file, "book", [], [("side", "2")], tmp_path)
+    [job] = plan()
+    sweep._run(job, fork=False)
+    assert plan() == [job]
+    job.target.write_text(job.target.read_text().replace("inverse", "mine"))
+    with pytest.raises(InputError, match="not as xaibook wrote it"):
+        plan()
+
+
+def test_an_edit_is_noticed_after_a_build_that_failed(page_file, tmp_path, monkeypatch):
+    source = tmp_path / page_file
+    job = build._Job(source, source, tmp_path / "copy.ipynb", {}, "sources")
+    monkeypatch.setattr(notebook, "execute", copy_as_papermill_would)
+    build._run(job, fork=False)
+    monkeypatch.setattr(notebook, "execute", Mock(side_effect=RunError("It failed.")))
+    with pytest.raises(RunError):
+        build._run(job, fork=False)
+    assert not stamps.is_current(job.target, job.fingerprint)
+    stamps.require_our_copy(job.target)
+    job.target.write_text(job.target.read_text().replace("inverse", "mine"))
+    with pytest.raises(InputError, match="not as xaibook wrote it"):
+        stamps.require_our_copy(job.target)
 
 
 def test_a_readers_rerun_takes_the_place_of_the_books(tmp_path, monkeypatch):

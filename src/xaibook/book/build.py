@@ -49,7 +49,7 @@ def _plan(project: Path, names: Sequence[Path], executed: Path, profile: str) ->
 def _run(job: _Job, fork: bool) -> float:
     """Returns the seconds that it took."""
     start = time.monotonic()
-    stamps.remove(job.target)
+    stamps.write(job.target)  # If the run fails, an edit to the last copy is still noticed.
     notebook.execute(job.source, job.target, job.parameters, fork=fork)
     stamps.write(job.target, job.fingerprint)
     return time.monotonic() - start

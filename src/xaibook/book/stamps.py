@@ -30,8 +30,8 @@ def remove(output: Path) -> None:
     _stamp_of(output).unlink(missing_ok=True)
 
 
-def write(output: Path, fingerprint: str) -> None:
-    """After an output has been made."""
+def write(output: Path, fingerprint: str = "none") -> None:
+    """After an output has been made. With no fingerprint it is ours, but is never current."""
     lines = [fingerprint, checksum(output)] if output.is_file() else [fingerprint]
     write_text(_stamp_of(output), "\n".join(lines))
 

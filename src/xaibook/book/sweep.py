@@ -88,6 +88,7 @@ def _run(job: Job, fork: bool) -> Run:
         notebook.execute(job.source, job.target, job.parameters, strict=False, fork=fork)
     except (InputError, RunError) as error:
         return Run(job, error=str(error))
+    stamps.write(job.target)
     return Run(job, results_of(notebook.read(job.target)))
 
 

@@ -93,7 +93,7 @@ def run(
     with _reading(results), progress("Running"):
         notebooks.execute(notebook, target, values, strict=not parameters)
     if out is None:
-        stamps.write(target, fingerprint="run")
+        stamps.write(target)
     print_result(target)
 
 
@@ -130,5 +130,6 @@ def sweep(
         print_result(json.dumps([run.document() for run in runs], indent=2))
     else:
         print_result(as_table(runs, [name for name, _ in varied]))
-    if failures := [f"With {run.job.parameters}: {run.error}" for run in runs if run.error]:
+    failures = [f"With {run.job.parameters}: {run.error}" for run in runs if run.error]
+    if failures:
         raise RunError("\n\n".join(failures))
