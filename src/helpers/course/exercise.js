@@ -133,10 +133,7 @@ function render({ model, el }) {
   model.on("change:answer", show);
   show();
   // Most readers pass an exercise by, so Python starts only once one is touched.
-  const start = () =>
-    pagePython()
-      .ask(() => null)
-      .catch(() => {});
+  const start = () => pagePython().warmUp();
   if (runner === "page") root.addEventListener("focusin", start, { once: true });
 }
 

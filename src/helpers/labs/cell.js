@@ -100,12 +100,7 @@ function render({ model, el }) {
   el.append(Object.assign(root, { model }));
   model.on("change:answer", answered);
   show();
-  if (runner === "page")
-    whenNear(root, () =>
-      pagePython()
-        .ask(() => null)
-        .catch(() => {}),
-    );
+  if (runner === "page") whenNear(root, () => pagePython().warmUp());
   const listening = [channel.onOffer(offer), channel.onSentence(showLabsSentence)];
   return () => listening.forEach((stop) => stop());
 }

@@ -39,7 +39,7 @@ class Cell(Widget):
         if opening["error"]:
             raise RunError(f"The example of {function.__name__} fails. {opening['error']}")
         experiment = getattr(import_module(self._module), "experiment", None)
-        feeds = experiment and function.__name__ in replaceable(experiment)
+        feeds_lab = experiment is not None and function.__name__ in replaceable(experiment)
         super().__init__(
             answer={"code": code, "number": 0, **opening},
             _editor=assets.editor_script(),
@@ -47,7 +47,7 @@ class Cell(Widget):
                 "name": function.__name__,
                 "module": self._module,
                 "code": code,
-                "lab": lab_name(self._module) if feeds else "",
+                "lab": lab_name(self._module) if feeds_lab else "",
             },
         )
 

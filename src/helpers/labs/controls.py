@@ -12,7 +12,10 @@ from xaibook.core.errors import InputError, unknown
 
 @dataclass(frozen=True)
 class Slider:
-    """A number. With the ``unit`` "%" it is a share, and is shown in per cent."""
+    """A number, of its default's type: for a step of 0.5, the default is 1.0 and not 1.
+
+    With the ``unit`` "%" it is a share, and is shown in per cent.
+    """
 
     label: str
     low: float
@@ -99,6 +102,8 @@ def checked(experiment: Callable[..., Any], values: Mapping[str, Any]) -> dict[s
         control, default = controls[name]
         if not control.accepts(value):
             raise InputError(f"The control {name} cannot be {value!r:.40}. Reset the lab.")
-        # JSON does not tell 1 from 1.0.
-        arguments[name] = type(default)(value) if isinstance(control, Slider) else _as_tuples(value)
+        if isinstance(control, Slider):
+            arguments[name] = type(default)(value)  # JSON does not tell 1 from 1.0.
+        else:
+            arguments[name] = _as_tuples(value)
     return arguments

@@ -54,7 +54,7 @@ class Lab(Widget):
 
         opening = plain(checked(source.experiment, opening))
         result = self.compute(opening)
-        predictions = [self._settle(asked, opening, result) for asked in source.PREDICTIONS]
+        predictions = [self._with_answer(asked, opening, result) for asked in source.PREDICTIONS]
         controls = {
             name: {"kind": type(control).__name__, **asdict(control)}
             for name, (control, _) in controls_of(source.experiment).items()
@@ -82,7 +82,9 @@ class Lab(Widget):
         """What the lab would show for these controls, with any others at their defaults."""
         return compute(self._module, self._arrays, controls)
 
-    def _settle(self, asked: Prediction, opening: dict[str, Any], before: View) -> dict[str, Any]:
+    def _with_answer(
+        self, asked: Prediction, opening: dict[str, Any], before: View
+    ) -> dict[str, Any]:
         controls = opening | plain(asked.change)
         outcome = asked.outcome(before, self.compute(controls))
         return {
@@ -94,5 +96,6 @@ class Lab(Widget):
 
     def _answer(self, change: object) -> None:
         request = {"controls": self.controls, "code": self.code}
-        if not request.items() <= self.answer.items():  # One message may have changed both.
+        is_answered = all(self.answer.get(key) == value for key, value in request.items())
+        if not is_answered:  # A message that changes both calls this twice.
             self.answer = request | run_lab(self._module, self._arrays, self.controls, self.code)

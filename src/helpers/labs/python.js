@@ -99,6 +99,11 @@ class PagePython extends EventTarget {
     return answer;
   }
 
+  /** Start Python before it is needed. If that fails, the first request tries again, and says why. */
+  warmUp() {
+    this.ask(() => null).catch(() => {});
+  }
+
   /** End whatever is running. The next request starts a new Python. */
   stop(reason = "Stopped.") {
     this.#worker?.terminate();

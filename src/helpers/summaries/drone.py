@@ -16,6 +16,7 @@ from xaibook.subjects.drone.grid import VOCABULARY
 from xaibook.subjects.drone.scene import SIZE, Shot, render
 from xaibook.summaries import Vocabulary
 
+_ZOOM_MARGIN = 16  # pixels of the frame that stay round the boxes
 _TILE = 172
 
 
@@ -41,11 +42,16 @@ def gallery(frames: pd.DataFrame, titles: Sequence[str], alt: str, zoom: bool = 
     guesses = frames[["left", "top", "right", "bottom"]].to_numpy()
     for n, (shot, title, guess) in enumerate(zip(shots_of(frames), titles, guesses, strict=True)):
         image, truth = render(shot)
-        edge = max(int(SIZE / 2 - np.abs(np.r_[truth, guess] - SIZE / 2).max()) - 16, 0) * zoom
+        edge = 0
+        outlines = []
+        if zoom:
+            farthest_from_centre = np.abs(np.r_[truth, guess] - SIZE / 2).max()
+            edge = max(int(SIZE / 2 - farthest_from_centre) - _ZOOM_MARGIN, 0)
+            outlines = [(truth, "white", "none"), (guess, BLUE, "5 3")]
         x, y = 90 + 180 * (n % 2), 22 + _TILE / 2 + (_TILE + 26) * (n // 2)
         tile = panel.image(x, y, image[edge : SIZE - edge, edge : SIZE - edge], _TILE)
         panel.label(x, y - _TILE / 2 - 10, title)
-        for box, colour, dashes in [(truth, "white", "none"), (guess, BLUE, "5 3")] * zoom:
+        for box, colour, dashes in outlines:
             corners = (box.reshape(2, 2) - edge) * _TILE / (SIZE - 2 * edge) + tile.at(-1, -1)
             (left, top), (right, bottom) = corners.round(1)
             panel.svg(

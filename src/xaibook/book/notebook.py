@@ -21,6 +21,7 @@ from xaibook.core.progress import hide_progress
 from xaibook.core.results import reruns_folder
 
 PROFILES = ("book", "quick")
+TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
 _MAX_SOCKET_FOLDER = 90
 """In bytes. A socket's whole path may have 104 on macOS, and its own name needs the rest."""
@@ -144,5 +145,6 @@ def _failure(path: Path, error: Any) -> Exception:
         return InputError(f"{path}: {error.evalue}")
     sources = [cell.source for cell in read(path).cells]
     place = f"cell {sources.index(error.source) + 1}" if error.source in sources else "a cell"
-    trace = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(error.traceback[2:]))
+    frames = error.traceback[2:]  # IPython opens with a rule and a heading.
+    trace = TERMINAL_COLOUR.sub("", "\n".join(frames))
     return RunError(f"{path} failed in {place} with {error.ename}: {error.evalue}\n\n{trace}")

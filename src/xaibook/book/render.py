@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import yaml
 
 from xaibook.book.contents import Contents, notebooks, read_contents
+from xaibook.book.notebook import TERMINAL_COLOUR
 from xaibook.book.site import publish
 from xaibook.core.errors import RunError
 
@@ -39,7 +40,7 @@ def render(project: Path, contents: Contents, executed: Path, html: Path) -> Non
         command += ["build", str(stage), "-W", "-n", "--keep-going", "--quiet"]
         run = subprocess.run(command, capture_output=True, text=True, check=False)
         if run.returncode:
-            log = re.sub(r"\x1b\[[0-9;]*m", "", run.stderr).replace(str(stage), str(project))
+            log = TERMINAL_COLOUR.sub("", run.stderr).replace(str(stage), str(project))
             warnings = [
                 line for line in log.splitlines() if re.search("WARNING|ERROR|CRITICAL", line)
             ]

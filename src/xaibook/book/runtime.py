@@ -22,9 +22,11 @@ _FOLDER = "_static/python"
 
 
 def installed_files() -> list[Path]:
-    """What ``environments/browser/install.py`` has installed. Without it, there are none."""
+    """What ``environments/browser/install.py`` has installed, with the editor last, or nothing."""
     folder = project_folder() / ".runtime"
-    return [*sorted(folder.glob("*.gz")), folder / _EDITOR] if (folder / _EDITOR).exists() else []
+    if not (folder / _EDITOR).exists():
+        return []
+    return [*sorted(folder.glob("*.gz")), folder / _EDITOR]
 
 
 def _library() -> bytes:

@@ -1,6 +1,7 @@
 """Refusing an output before the work: one that cannot be written, or would destroy something."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -35,9 +36,10 @@ def require_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None
 
 def _require_apart(files: list[Path]) -> None:
     places = [Path(os.path.normcase(os.path.realpath(file))) for file in files]
+    times_named = Counter(places)
+    folders = {folder for place in places for folder in place.parents}
     for file, place in zip(files, places, strict=True):
-        is_a_folder_of_another = any(place in other.parents for other in places)
-        if places.count(place) > 1 or is_a_folder_of_another:
+        if times_named[place] > 1 or place in folders:
             raise InputError(f"{file} is named for two outputs. Give each its own name.")
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 PREFIX = ".partial-"
+"""Begins the name of every scratch folder."""
 
 
 def scratch_for(target: Path) -> TemporaryDirectory[str]:
@@ -15,7 +16,7 @@ def scratch_for(target: Path) -> TemporaryDirectory[str]:
     final = Path(os.path.realpath(target))
     home = next(folder for folder in [*final.parents, final] if folder.exists())
     if final.is_dir() and (os.path.ismount(final) or not os.access(home, os.W_OK)):
-        home = final
+        home = final  # The folder above is on another disk, or is read-only.
     return TemporaryDirectory(dir=home, prefix=PREFIX)
 
 

@@ -27,6 +27,7 @@ from xaibook.core.outputs.ownership import (
 )
 
 _AT_FDCWD = -100
+"""Tells Linux that a relative path starts from the working folder."""
 _EXCHANGE = 2
 """Linux's ``RENAME_EXCHANGE``, and macOS's ``RENAME_SWAP``."""
 

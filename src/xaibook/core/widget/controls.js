@@ -79,19 +79,20 @@ function axes(svg, across, up) {
   const height = svg.clientHeight || 240;
   const scale = (ticks, from, to) => (value) =>
     from + ((to - from) * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
-  const x = scale(across.ticks, 56, width - 18);
-  const y = scale(up.ticks, height - 38, 10);
+  const plot = { left: 56, right: width - 18, top: 10, bottom: height - 38 }; // Labels get the rest.
+  const x = scale(across.ticks, plot.left, plot.right);
+  const y = scale(up.ticks, plot.bottom, plot.top);
   const text = (at, content) => shape("text", { "text-anchor": "middle", ...at }, content);
   svg.replaceChildren(
     ...up.ticks.flatMap((tick) => [
-      shape("line", { class: "xw-grid", x1: 56, x2: width - 18, y1: y(tick), y2: y(tick) }),
-      text({ x: 50, y: y(tick) + 4, "text-anchor": "end" }, (up.format ?? String)(tick)),
+      shape("line", { class: "xw-grid", x1: plot.left, x2: plot.right, y1: y(tick), y2: y(tick) }),
+      text({ x: plot.left - 6, y: y(tick) + 4, "text-anchor": "end" }, (up.format ?? String)(tick)),
     ]),
     ...across.ticks.map((tick) =>
-      text({ x: x(tick), y: height - 22 }, (across.format ?? String)(tick)),
+      text({ x: x(tick), y: plot.bottom + 16 }, (across.format ?? String)(tick)),
     ),
-    text({ x: (width + 38) / 2, y: height - 4 }, across.label),
-    text({ transform: `translate(11 ${(height - 28) / 2}) rotate(-90)` }, up.label),
+    text({ x: (plot.left + plot.right) / 2, y: height - 4 }, across.label),
+    text({ transform: `translate(11 ${(plot.top + plot.bottom) / 2}) rotate(-90)` }, up.label),
   );
   return [x, y];
 }
@@ -101,7 +102,12 @@ function scrubber(model, name, label, count, describe, milliseconds) {
   const button = tag("button", { type: "button", class: "xw-play" }, "Play");
   let timer = 0;
   function toggle() {
-    timer = timer ? clearInterval(timer) : setInterval(advance, milliseconds);
+    if (timer) {
+      clearInterval(timer);
+      timer = 0;
+    } else {
+      timer = setInterval(advance, milliseconds);
+    }
     button.textContent = timer ? "Pause" : "Play";
   }
   function advance() {
