@@ -45,3 +45,11 @@ def test_the_tree_and_the_arithmetic_of_success_need_only_numpy():
         print(memoryless.learned(step, step, step, np.ones(1, bool), (1, 1), 0.5).item())
     """
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"0.5"
+
+
+def test_a_question_that_is_already_answered_does_not_widen_a_range():
+    size, leaf = Sum.of_feature(0), Leaf.from_counts([1])
+    tree = Split(size, 5, no=Split(size, 8, leaf, leaf), yes=Split(size, 2, leaf, leaf))
+    found = [tuple(ranges(path)[size]) for path, _ in paths(tree)]
+    assert (5, np.inf) in found
+    assert (-np.inf, 5) in found

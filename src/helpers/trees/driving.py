@@ -62,7 +62,7 @@ def drive(
     arena.states["x"], arena.states["z"] = start.agent
     arena.states["platform_x"], arena.states["platform_z"] = start.coin
     arena.states["yaw"] = np.radians(heading)
-    steps = []
+    steps: list[tuple[np.ndarray, ...]] = []
     while len(steps) < LIMIT and arena.states["outcome"][0] == Outcome.RUNNING:
         frame, mask = look(arena.states[0], start.painted_out)
         frames, masks = frame[None], mask[None]

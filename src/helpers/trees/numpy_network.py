@@ -59,7 +59,8 @@ class Network:
         windows = sliding_window_view(images, kernels.shape[2:], axis=(2, 3))
         patches = windows[:, :, ::stride, ::stride]  # (N, channels, H, W, rows, columns)
         maps = np.tensordot(patches, kernels, axes=([1, 4, 5], [1, 2, 3])) + self.biases[layer]
-        return np.moveaxis(maps, 3, 1)
+        channels_first: np.ndarray = np.moveaxis(maps, 3, 1)
+        return channels_first
 
     def _dense(self, layer: str, rows: np.ndarray) -> np.ndarray:
         return np.asarray(rows @ self.weights[layer].T + self.biases[layer])

@@ -79,7 +79,8 @@ def find_palette(frames: Iterable[np.ndarray], classes: int) -> Palette:
 
 def _bin(pixels: np.ndarray) -> np.ndarray:
     bins = (pixels // BIN_WIDTH).astype(np.uint16)
-    return (bins[..., 0] * _BINS + bins[..., 1]) * _BINS + bins[..., 2]
+    numbers: np.ndarray = (bins[..., 0] * _BINS + bins[..., 1]) * _BINS + bins[..., 2]
+    return numbers
 
 
 def _nearest(colours: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -21,7 +21,9 @@ def test_the_stored_rules_earn_their_stored_return():
     assert len(classic) == 8
     for _, row in classic.iterrows():
         rules = zoo.program(stored_file("zoo-rules", row["unit"], "rules.txt").read_text("utf-8"))
-        episode = play(gymnasium.make(zoo.environment_of(row["agent"])), rules, baselines.FRESH[0], 999)
+        episode = play(
+            gymnasium.make(zoo.environment_of(row["agent"])), rules, baselines.FRESH[0], 999
+        )
         assert episode.total == pytest.approx(row["first return"], rel=1e-3)
 
 

@@ -119,7 +119,10 @@ def ranges(path: Path) -> dict[Sum, Range]:
     found: dict[Sum, Range] = {}
     for split, yes in path:
         low, high = found.get(split.question, Range())
-        found[split.question] = Range(split.threshold, high) if yes else Range(low, split.threshold)
+        if yes:
+            found[split.question] = Range(max(low, split.threshold), high)
+        else:
+            found[split.question] = Range(low, min(high, split.threshold))
     return found
 
 
