@@ -23,7 +23,7 @@ from xaibook.pruning.settings import Settings
 from xaibook.pruning.surgeon.analysis import Analysis
 
 _BISECTIONS = 5
-_FIXED_BY_THE_ANALYSIS = ("task", "seed", "shortcuts")
+_FIXED_BY_THE_ANALYSIS = ("task", "seed")
 
 
 @contextmanager

@@ -38,10 +38,6 @@ class Settings:
     """Whether the repair weighs each value's error by the size of the output's gradient."""
     shrinkage: bool = True
     """Whether a layer's repair goes only as far as lowers its error on the validation set."""
-    match_variance: bool = True
-    """Whether a deep network's refitted outputs are stretched back towards their old variance."""
-    shortcuts: bool = True
-    """Whether a layer that is added to a shortcut is refitted to make their sum right."""
 
     distill_steps: int | str = "auto"
     """Gradient steps towards the original. ``"auto"`` is 16 epochs, up to 1,500 steps, for a model

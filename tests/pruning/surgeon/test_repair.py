@@ -94,9 +94,9 @@ def test_a_value_that_the_pool_passes_over_or_the_activation_flattens_has_no_inf
 def test_passes_in_lockstep_see_each_change_as_fresh_passes_would():
     model = nn.Sequential(nn.Linear(3, 4), nn.ReLU(), nn.Linear(4, 4), nn.Tanh(), nn.Linear(4, 2))
     inputs = torch.randn(9, 3)
-    steps = Lockstep(model, ["2", "4"], Inputs.of(inputs).batches(4), {})
+    steps = Lockstep(model, ["2", "4"], Inputs.of(inputs).batches(4))
     for place in (2, 4):
-        found = torch.cat([seen for _, seen, _ in steps.inputs(str(place), range(3))])
+        found = torch.cat([seen for _, seen in steps.inputs(str(place), range(3))])
         torch.testing.assert_close(found, model[:place](inputs))
         model[place].weight.data = torch.randn_like(model[place].weight)
     steps.close()

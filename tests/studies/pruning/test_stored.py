@@ -105,7 +105,12 @@ def test_a_sample_of_the_imagenet_study(real_data, hub, tmp_path):
     assert sizes[0] == pytest.approx(sizes[1], rel=0.02)
 
 
-FAMILIES = {"prystine-2": "signs", "residual-0": "signs"}
+FAMILIES = {
+    "prystine-2": "signs",
+    "residual-0": "signs",
+    "mobilenet": "ImageNet CNNs",
+    "resnet18": "ImageNet CNNs",
+}
 
 
 def families_helped(study, without, with_it):

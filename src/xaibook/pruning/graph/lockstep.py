@@ -5,7 +5,7 @@ input for each would cost the square of the depth. So each batch's forward pass 
 which waits in front of a layer while that layer is refitted, and then goes on.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -15,7 +15,6 @@ import torch
 from greenlet import getcurrent, greenlet
 from torch import Tensor, nn
 
-from xaibook.pruning.graph.shortcuts import Shortcut, carrying
 from xaibook.pruning.inputs.calls import Inputs
 from xaibook.pruning.inputs.running import first_argument, forward_hooks, sharing_weights
 
@@ -26,51 +25,34 @@ _HELD_BYTES = 3 * 2**29
 class Lockstep:
     """Ask for layers in the order they run. Change their parameters' ``data``, and only that."""
 
-    def __init__(
-        self,
-        model: nn.Module,
-        names: Sequence[str],
-        batches: Sequence[Inputs],
-        shortcuts: Mapping[str, Shortcut],
-    ) -> None:
+    def __init__(self, model: nn.Module, names: Sequence[str], batches: Sequence[Inputs]) -> None:
         self._model = model
         self._names = names
         self._batches = batches
-        self._shortcuts = shortcuts
         self._passes: dict[int, greenlet] = {}
         self._wanted = ""
 
-    def _wait(
-        self, name: str, carried: Callable[[str], Any], _: nn.Module, args: Any, kwargs: Any
-    ) -> None:
-        shortcut = carried(name)
+    def _wait(self, name: str, _: nn.Module, args: Any, kwargs: Any) -> None:
         if name == self._wanted:
             caller: Any = getcurrent().parent
-            caller.switch((first_argument(args, kwargs), shortcut))
+            caller.switch(first_argument(args, kwargs))
 
     def _run(self, batch: Inputs) -> None:
         model = sharing_weights(self._model)  # A forward method may keep things on its module.
-        with carrying(model, self._shortcuts) as carried:
-            for name in self._names:
-                wait = partial(self._wait, name, carried)
-                model.get_submodule(name).register_forward_pre_hook(wait, with_kwargs=True)
-            batch.through(model)
+        for name in self._names:
+            wait = partial(self._wait, name)
+            model.get_submodule(name).register_forward_pre_hook(wait, with_kwargs=True)
+        batch.through(model)
 
-    def inputs(
-        self, name: str, numbers: Iterable[int]
-    ) -> Iterator[tuple[int, Tensor, Tensor | None]]:
-        """For each of these batches: what a layer is given, and what its shortcut carries.
-
-        A batch starts when it is first named.
-        """
+    def inputs(self, name: str, numbers: Iterable[int]) -> Iterator[tuple[int, Tensor]]:
+        """What a layer is given in each of these batches. A batch starts when it is first named."""
         self._wanted = name
         for number in numbers:
             if number not in self._passes or self._passes[number].dead:
                 self._passes[number] = greenlet(partial(self._run, self._batches[number]))
-            maps = self._passes[number].switch()
-            if maps is not None:
-                seen, carried = maps
-                yield number, seen, carried
+            seen = self._passes[number].switch()
+            if seen is not None:
+                yield number, seen
 
     def close(self) -> None:
         """End the passes, and free their maps."""

@@ -11,9 +11,7 @@ from xaibook.core.progress import track
 from xaibook.pruning.graph.layers import Affine, blocks, width
 from xaibook.pruning.graph.linear import by_block, channels_last, patches, weights_per_output
 from xaibook.pruning.graph.lockstep import affordable_shares
-from xaibook.pruning.graph.shortcuts import Shortcut, carrying, find_shortcuts
 from xaibook.pruning.inputs.calls import Inputs
-from xaibook.pruning.inputs.running import forward_hooks
 from xaibook.pruning.settings import Settings
 from xaibook.pruning.surgeon.gradients import backward_pass
 from xaibook.pruning.surgeon.ranking import precision
@@ -46,7 +44,7 @@ class Sample:
     odds: Tensor
     """How many positions each stands for."""
     targets: Tensor
-    """(positions, outputs), less the layer's ``offset``. Its shortcut, if any, is added in."""
+    """(positions, outputs), less the layer's ``offset``."""
     saliency: Tensor
     """(positions, outputs): the size of the gradient."""
 
@@ -55,11 +53,8 @@ class Sample:
         windows = patches(layer, inputs)
         if windows.shape[: len(self.shape)] != self.shape:
             return None
-        return self.of(windows).flatten(1)
-
-    def of(self, maps: Tensor) -> Tensor:
-        """These positions of (positions..., values...)."""
-        return maps[torch.unravel_index(self.positions.to(maps.device), self.shape)]
+        where = torch.unravel_index(self.positions.to(windows.device), self.shape)
+        return windows[where].flatten(1)
 
 
 class Moments:
@@ -111,7 +106,6 @@ class Moments:
 class Reader:
     """What is known of one layer that reads channels that may go."""
 
-    shortcut: Shortcut | None = None
     samples: dict[int, Sample] = field(default_factory=dict)
     """By batch. Layers with large maps need, and keep, only some."""
     offset: Tensor = field(default_factory=lambda: torch.zeros(()))
@@ -125,8 +119,6 @@ class Reader:
     """(blocks,)."""
     fisher: Tensor = field(init=False)
     """(outputs,): the mean squared gradient."""
-    variance: Tensor = field(init=False)
-    """(outputs,): of what the layer itself gives."""
 
 
 def _wanted_rows(layer: Affine, work: float, values: float) -> float:
@@ -151,9 +143,8 @@ def calibrate(
     The last ``validation_batches`` batches are sampled too, but left out of the covariances.
     """
     layers = {name: model.get_submodule(name) for name in names}
-    shortcuts = find_shortcuts(model, names, batches[0][:2]) if settings.shortcuts else {}
     fitted = max(1, len(batches) - validation_batches)
-    readers = {name: Reader(shortcuts.get(name), fitted=fitted) for name in names}
+    readers = {name: Reader(fitted=fitted) for name in names}
     moments = {name: Moments() for name in names}
     work = _WORK_PASSES * max(macs * sum(map(len, batches)), _LEAST_WORK) / len(names)
     values = _STORED_VALUES / len(names)
@@ -164,19 +155,11 @@ def calibrate(
         for name, share in affordable_shares(model, names, batches).items()
     }
     squared_gradients: dict[str, Tensor] = {}
-    power_sums: dict[str, Tensor] = {}
-    added: dict[str, Tensor] = {}
     generator = torch.Generator().manual_seed(settings.seed)
-
-    def hold(name: str, *_: Tensor) -> None:
-        maps = carried(name)
-        if maps is not None:
-            added[name] = maps * shortcuts[name].scale.to(maps)
 
     def see(name: str, seen: Tensor, given: Tensor, gradient: Tensor) -> None:
         layer = layers[name]
         reader = readers[name]
-        shortcut = added.pop(name, None)
         if number not in used[name] or not given.numel():
             return
         given, gradient = channels_last(layer, given), channels_last(layer, gradient)
@@ -191,10 +174,6 @@ def calibrate(
         where = torch.unravel_index(positions.to(given.device), given.shape[:-1])
         targets = given[where].cpu()
         odds = 1 / chances[positions]
-        sums = [odds.double() @ targets.double() ** power for power in range(3)]
-        power_sums[name] = power_sums.get(name, 0) + torch.stack(sums)
-        if shortcut is not None:
-            targets += shortcut[where].cpu()
         if not reader.samples:
             reader.offset = targets.mean(dim=0)
         reader.samples[number] = Sample(
@@ -208,9 +187,8 @@ def calibrate(
             rows = patches(layer, seen)[where].flatten(1)
             moments[name].add(by_block(layer, rows), (weights[positions] * odds).to(rows))
 
-    with carrying(model, shortcuts) as carried, forward_hooks(layers, hold):
-        for number in track(range(len(batches)), "Calibrating"):
-            backward_pass(model, layers, batches[number], generator, settings.task, see)
+    for number in track(range(len(batches)), "Calibrating"):
+        backward_pass(model, layers, batches[number], generator, settings.task, see)
     found = {}
     for name in track(names, "Inverting"):
         reader = readers[name]
@@ -219,7 +197,5 @@ def calibrate(
             reader.ridge = ridge_for(covariance.diagonal(dim1=1, dim2=2), rows)
             reader.inverse = precision(covariance, reader.ridge)
             reader.fisher = squared_gradients[name].cpu() / len(reader.samples)
-            _, mean, square = power_sums[name] / power_sums[name][0]
-            reader.variance = (square - mean**2).clamp_min(0).float()
             found[name] = reader
     return found

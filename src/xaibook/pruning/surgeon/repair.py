@@ -24,7 +24,7 @@ from xaibook.pruning.graph.linear import (
 from xaibook.pruning.graph.lockstep import Lockstep
 from xaibook.pruning.inputs.calls import Inputs
 from xaibook.pruning.settings import Settings
-from xaibook.pruning.surgeon.calibration import Reader
+from xaibook.pruning.surgeon.calibration import Reader, Sample
 from xaibook.pruning.surgeon.ranking import without
 
 _MIN_IMPORTANCE = 0.2
@@ -33,11 +33,6 @@ _LEAST_ITERATIONS = 2
 _MOST_ITERATIONS = 8
 _WORK = 2e10
 """The multiplications that one block's iterations may take."""
-_MOST_RESTORED = 0.7
-_SHALLOW = 4
-_DEEP = 12
-"""With up to ``_SHALLOW`` layers to refit no spread is restored, and from ``_DEEP`` the most."""
-_SCALE_LIMITS = (0.5, 2)
 _PIECE = 1024
 """Rows at a time, so that they stay in cache."""
 
@@ -121,54 +116,34 @@ def trusted_share(errors: Tensor, changes: Tensor, importance: Tensor) -> float:
     return float(best.nan_to_num(0).clamp(0, 1))
 
 
-def restored(
-    matrix: Tensor, found: Tensor, mean: Tensor, variance: Tensor, shares: Tensor
-) -> Tensor:
-    """The coefficients that gave ``found``, with each output given this mean and variance.
-
-    Least squares shrinks an output towards its mean. Layer after layer, fewer values then get
-    past the activations, and the signal dies (Jordan and others, 2023).
-    """
-    centre = shares @ found
-    found_variance = shares @ (found - centre).square_()
-    scale = ((variance + 1e-12) / (found_variance + 1e-12)).sqrt().clamp(*_SCALE_LIMITS)
-    matched = matrix * scale
-    matched[-1] += mean - scale * centre
-    return matched
-
-
 def _solve(
-    parts: Sequence[Tensor],
-    odds: Tensor,
-    fitted: int,
-    start: Tensor,
-    inverse: Tensor,
-    ridge: float,
-    restoring: float,
-    settings: Settings,
+    data: Sequence[Tensor], fitted: int, start: Tensor, inverse: Tensor, ridge: float
 ) -> Tensor:
-    """One block. The rows after ``fitted`` judge the fit.
-
-    ``parts`` are its rows, targets and importance, and then its outputs' Fisher and variance.
-    """
-    *data, (fisher, variance) = parts
+    """One block, from the first ``fitted`` of its rows, targets and importance."""
     x, y, weight = (part[:fitted] for part in data)
     affordable = int(_WORK / (x.numel() * y.shape[1]))
     iterations = min(max(affordable, _LEAST_ITERATIONS), _MOST_ITERATIONS)
-    solution = weighted_refit(x, y, weight, start, inverse, ridge, iterations)
-    if settings.shrinkage and fitted < len(odds):
-        # A wide layer fits its noise too. So go only as far as helps on rows it has not seen.
-        x, y, weight = (part[fitted:] for part in data)
-        errors = y - predicted(x, start)
-        changes = predicted(x, solution - start)
-        scale = (fisher / fisher.mean()).sqrt()
-        solution = start.lerp(solution, trusted_share(scale * errors, scale * changes, weight))
-    x, y, weight = data
-    found = predicted(x, solution)
-    shares = odds / odds.sum()
-    matched = restored(solution, found, shares @ y, variance, shares)
-    solution[-1] -= found.sub_(y).mul_(weight).mean(dim=0)
-    return solution.lerp(matched, restoring)
+    return weighted_refit(x, y, weight, start, inverse, ridge, iterations)
+
+
+def _shrunk(validation: Sequence[Tensor], fisher: Tensor, start: Tensor, fit: Tensor) -> Tensor:
+    """A wide layer fits its noise too. So go only as far as helps on rows that it has not seen."""
+    x, y, weight = validation
+    scale = (fisher / fisher.mean()).sqrt()
+    errors = scale * (y - predicted(x, start))
+    changes = scale * predicted(x, fit - start)
+    return start.lerp(fit, trusted_share(errors, changes, weight))
+
+
+def _importance(samples: Sequence[Sample], outputs: Tensor | slice, weighted: bool) -> Tensor:
+    """For each sampled value, how much its error counts. Each output's average 1."""
+    odds = torch.cat([sample.odds for sample in samples])
+    importance = torch.cat([sample.saliency[:, outputs] for sample in samples]).float()
+    if not weighted:
+        importance.fill_(1)
+    importance /= odds @ importance / odds.sum() + 1e-30
+    importance.add_(_MIN_IMPORTANCE).mul_(odds[:, None])
+    return importance.div_(importance.mean(dim=0))
 
 
 def _refitted(
@@ -176,50 +151,38 @@ def _refitted(
     whole: Affine,
     reader: Reader,
     kept: Mapping[str, Tensor],
-    given: Iterable[tuple[int, Tensor, Tensor | None]],
-    restoring: float,
+    given: Iterable[tuple[int, Tensor]],
     settings: Settings,
 ) -> Tensor:
-    """A layer's new coefficients, from what it and its shortcut are now ``given`` in each batch."""
+    """A layer's new coefficients, from what it is now ``given`` in each batch."""
     starts = _surgery(whole, reader, kept)
     outputs = kept.get("outputs", slice(None))
     count = sum(len(sample.positions) for sample in reader.samples.values())
     rows = layer.weight.new_empty(count, sum(len(inverse) for inverse, _ in starts))
-    targets = rows.new_empty(count, width(layer))
     samples = []
     filled = fitted = 0
-    for number, seen, carried in given:
-        sample = reader.samples[number]
-        sampled_rows = sample.rows(layer, seen)
-        if sampled_rows is None:
-            continue
-        span = slice(filled, filled + len(sampled_rows))
-        rows[span] = sampled_rows
-        targets[span] = (sample.targets + reader.offset)[:, outputs]
-        if reader.shortcut and carried is not None:
-            targets[span] -= sample.of(carried) * reader.shortcut.scale[outputs].to(rows)
-        samples.append(sample)
-        filled += len(sampled_rows)
-        if number < reader.fitted:
-            fitted = filled
+    for number, seen in given:
+        sampled_rows = reader.samples[number].rows(layer, seen)
+        if sampled_rows is not None:
+            rows[filled : filled + len(sampled_rows)] = sampled_rows
+            samples.append(reader.samples[number])
+            filled += len(sampled_rows)
+            if number < reader.fitted:
+                fitted = filled
     if not fitted:  # Its maps change in size with the model, as detections do.
         return torch.cat([start for _, start in starts], dim=1)
-    importance = torch.cat([sample.saliency[:, outputs] for sample in samples]).to(rows)
-    if not settings.importance:
-        importance.fill_(1)
-    odds = torch.cat([sample.odds for sample in samples]).to(rows)
-    importance /= odds @ importance / odds.sum() + 1e-30
-    importance.add_(_MIN_IMPORTANCE).mul_(odds[:, None])
-    importance /= importance.mean(dim=0)
-    statistics = torch.stack([reader.fisher, reader.variance])[:, outputs].to(rows)
-    whole_parts = rows[:filled], targets[:filled], importance, statistics
-    parts = zip(*(by_block(layer, part) for part in whole_parts), strict=True)
-    solutions = [
-        _solve(
-            block, odds, fitted, start.to(rows), inverse.to(rows), float(ridge), restoring, settings
-        )
-        for block, (inverse, start), ridge in zip(parts, starts, reader.ridge, strict=True)
-    ]
+    targets = torch.cat([sample.targets[:, outputs] for sample in samples]) + reader.offset[outputs]
+    importance = _importance(samples, outputs, settings.importance)
+    parts = rows[:filled], targets, importance, reader.fisher[None, outputs]
+    blocks = zip(*(by_block(layer, part.to(rows)) for part in parts), strict=True)
+    solutions = []
+    for (*data, fisher), (inverse, start), ridge in zip(blocks, starts, reader.ridge, strict=True):
+        fit = _solve(data, fitted, start.to(rows), inverse.to(rows), float(ridge))
+        if settings.shrinkage and fitted < filled:
+            fit = _shrunk([part[fitted:] for part in data], fisher, start.to(rows), fit)
+        x, y, weight = data
+        fit[-1] -= predicted(x, fit).sub_(y).mul_(weight).mean(dim=0)  # The bias takes the rest.
+        solutions.append(fit)
     return torch.cat(solutions, dim=1)
 
 
@@ -241,20 +204,12 @@ def cut_and_repair(
     names = list(dropwhile(lambda name: "inputs" not in kept.get(name, ()), readers))
     for layer in map(smaller.get_submodule, names):
         set_coefficients(layer, coefficients(layer))  # Any bias must exist before it is shared.
-    # Restoring the spread adds to each layer's error. It pays only where fading would compound.
-    depth = (len(names) - _SHALLOW) / (_DEEP - _SHALLOW)
-    restoring = _MOST_RESTORED * min(max(depth, 0), 1) if settings.match_variance else 0
-    shortcuts = {}
-    for name in names:
-        shortcut = readers[name].shortcut
-        if shortcut:
-            shortcuts[name] = shortcut
-    with closing(Lockstep(smaller, names, batches, shortcuts)) as steps:
+    with closing(Lockstep(smaller, names, batches)) as steps:
         for name in track(names, "Repairing"):
             layer = smaller.get_submodule(name)
             whole = original.get_submodule(name)
             reader = readers[name]
             given = steps.inputs(name, reader.samples)
-            matrix = _refitted(layer, whole, reader, kept.get(name, {}), given, restoring, settings)
+            matrix = _refitted(layer, whole, reader, kept.get(name, {}), given, settings)
             set_coefficients(layer, matrix)
     return smaller

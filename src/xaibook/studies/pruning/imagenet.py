@@ -102,7 +102,6 @@ STUDY = Study(
     units={
         "resnet18": {"model": RESNET, "keep_macs": 0.7, "images": 995},
         "peers-resnet18": {"model": RESNET, "keep_macs": 0.7, "images": 384, "peers": True},
-        "deit": {"model": DEIT, "keep_macs": 0.8, "images": 256},
         "deit-sample": {"model": DEIT, "keep_macs": 0.8, "images": 32, "test": False},
     },
     settings={"seed": 0},
