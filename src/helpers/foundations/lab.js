@@ -68,7 +68,7 @@ function promises(lab) {
   const score = tag("p", { class: "vow-score" });
   const whole = tiled("The whole picture, with the painted tiles outlined");
   drawPixels(whole.canvas, lab.scenery.picture);
-  const real = barRow("The score really fell by", whole.element);
+  const real = barRow("The real fall in the score", whole.element);
   real.element.classList.add("vow-real");
   const heading = tag("p", { class: "xw-note" }, "Each map, and the fall that it promised:");
   const element = tag("div", { class: "vow-promises xl-result" }, score, real.element, heading);
@@ -123,7 +123,7 @@ function draw(stage, lab) {
     tag(
       "p",
       { class: "xw-note" },
-      "In a map, orange is for class A and blue against. Its promise is its sum over the outlined tiles, and a true one ends at the upright line. Grad-CAM and edges have no units, so they are scaled to the same total as SHAP.",
+      "In a map, orange is for class A and blue against. Its promise is its sum over the outlined tiles. The upright line marks the real fall. Grad-CAM and edges have no units, so they are scaled to the same total as SHAP.",
     ),
   );
 }

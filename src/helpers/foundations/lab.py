@@ -143,8 +143,8 @@ def describe(view: View, tiles: int, cue: str) -> str:
         said = f"Nothing is painted out, and the score is {view['before']:z.1f}."
     if view["on_cue"] < FEW:
         said += (
-            f" With this reference, integrated gradients puts only {percent(view['on_cue'])} of "
-            f"its map on the {cue} itself."
+            f" Integrated gradients puts only {percent(view['on_cue'])} of its map on the {cue}, "
+            "whose colour is nearly the reference."
         )
     return said
 
@@ -191,8 +191,8 @@ def share_on_cue(before: View, after: View) -> str:
 
 PREDICTIONS = (
     Prediction(
-        "The dot is painted out, and the score is near 0. Put it back, and paint out the other "
-        "three objects, which the edge map marks most. What happens to the score?",
+        "The dot is painted out, and the score is near 0. What happens to it if we paint out the "
+        "other three objects instead, which the edge map marks most?",
         FALLS,
         {"painted": QUARTERS["shape"] + QUARTERS["stripes"] + QUARTERS["triangle"]},
         fall_in_score,

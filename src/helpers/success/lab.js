@@ -157,7 +157,7 @@ function draw(stage, lab) {
         {},
         brushes.element,
         surface,
-        tag("p", { class: "xw-note" }, "Paint the room. Drag the ship or the star to move it."),
+        tag("p", { class: "xw-note" }, "Paint the room, or drag the start (S) or the star."),
       ),
       tag("div", {}, key, chart, trainAgain),
     ),
@@ -171,7 +171,7 @@ function draw(stage, lab) {
     tag(
       "p",
       { class: "xw-note" },
-      "The chance of reaching the star from each cell, in per cent, if the agent follows its arrows. A blank cell has no figure.",
+      "Three answers, in per cent: if the agent follows its arrows from this cell, will it reach the star? Blank means no figure.",
     ),
   );
 

@@ -217,7 +217,7 @@ PREDICTIONS = (
         change_in_gap,
     ),
     Prediction(
-        "Keep the long training, but let only 20% of its moves be random, where 70% were. What "
+        "Now train for 6,000 episodes with 20% of the moves random, not 70%. What "
         "happens to the gap now?",
         GAPS,
         {"episodes": 6000, "epsilon": 0.2},

@@ -273,7 +273,7 @@ function draw(stage, lab) {
     tag(
       "p",
       { class: "xw-note" },
-      "Drag the coin or the start. Each line is an episode, and you are watching the bold one. Grad-CAM is yellow where it gives most weight.",
+      "Drag the coin or the start. Each line is an episode; you watch the bold one. Grad-CAM is yellow where it counts most. Orange outlines each rule's present answer.",
     ),
     tag("div", { class: "drive-clock" }, button("Play", replay), clock, counter),
     lab.sentence,

@@ -190,8 +190,8 @@ def describe(view: View, painted_out: str) -> str:
     return (
         f"{opening} {LIMIT} decisions, the network wins {view['network']['wins']} of "
         f"{len(HEADINGS)} episodes, and the rules win {view['rules']['wins']}. "
-        f"The rules name the network's likeliest action {percent(view['agreement'])} of the time. "
-        f"Always naming its commonest action would score {percent(view['baseline'])}."
+        f"The rules agree with the network {percent(view['agreement'])} of the time. "
+        f"Always guessing the network's commonest action would score {percent(view['baseline'])}."
     )
 
 
