@@ -4,13 +4,14 @@ from xaibook.core.formatting import percent, round_to_spread
 
 
 def test_only_none_reads_as_none_and_only_all_as_all():
-    gaps = 10 ** np.random.default_rng(0).uniform(-8, -0.4, 2000)
+    gaps = 10 ** np.random.default_rng(0).uniform(-6, -0.4, 2000)
     for gap in gaps:
         for share in (gap, 1 - gap):
             shown = float(percent(share).removesuffix("%")) / 100
             assert 0 < shown < 1
             assert abs(shown - share) <= min(0.005, gap / 2) + 1e-12
     assert [percent(share) for share in (0, 1e-12, 1 - 1e-12, 1)] == ["0%", "0%", "100%", "100%"]
+    assert [percent(1e-8), percent(1 - 1e-8)] == ["<0.0001%", ">99.9999%"]
 
 
 def test_rounding_moves_a_value_by_at_most_half_its_spread():

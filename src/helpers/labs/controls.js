@@ -33,9 +33,9 @@ function predictionBox(predictions, tryOut) {
   let mark = null;
 
   function ask(number) {
-    const { question, choices, controls, right } = predictions[number];
+    const { question, choices, controls, right, sentence } = predictions[number];
     const count = predictions.length > 1 ? ` (${number + 1} of ${predictions.length})` : "";
-    const verdict = tag("span", { "aria-live": "polite" });
+    const verdict = tag("p", { "aria-live": "polite" }, "Pick one, and the lab makes the change.");
     const last = number === predictions.length - 1;
     const next = button(last ? "Ask again" : "Next question", () => {
       ask((number + 1) % predictions.length);
@@ -46,14 +46,15 @@ function predictionBox(predictions, tryOut) {
       press(guess);
       mark = () => {
         const opening = Number(guess) === right ? "Right. " : "Not quite. ";
-        verdict.replaceChildren(tag("b", {}, opening), `The answer is “${choices[right]}”. `, next);
+        const answer = `The answer is “${choices[right]}”. With that change, the lab says: `;
+        verdict.replaceChildren(tag("b", {}, opening), answer, tag("i", {}, sentence), " ", next);
         mark = null;
       };
       verdict.textContent = "The lab is making that change…";
       tryOut(controls);
     });
     const asked = tag("p", {}, tag("b", {}, `Predict${count}. `), question);
-    box.replaceChildren(asked, element, tag("p", {}, verdict));
+    box.replaceChildren(asked, element, verdict);
     mark = null;
   }
   ask(0);

@@ -86,12 +86,14 @@ class Lab(Widget):
         self, asked: Prediction, opening: dict[str, Any], before: View
     ) -> dict[str, Any]:
         controls = opening | plain(asked.change)
-        outcome = asked.outcome(before, self.compute(controls))
+        after = self.compute(controls)
+        outcome = asked.outcome(before, after)
         return {
             "question": asked.question,
             "choices": list(asked.choices),
             "controls": controls,
             "right": list(asked.choices).index(outcome),
+            "sentence": after["sentence"],
         }
 
     def _answer(self, change: object) -> None:

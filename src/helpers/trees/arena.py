@@ -12,12 +12,12 @@ from xaibook.studies.trees.policies import stored_policy
 def open_agent(name: str) -> Path:
     """A stored agent's file, with a note on the page that says how it was trained."""
     path = stored_policy(name)
-    trainer = "ML-Agents" if name.startswith("mlagents") else "our own PPO"
+    trainer = "ML-Agents" if name.startswith("mlagents") else "our own trainer"
     reward = read_provenance(path.parent)["parameters"]["reward"]
     aside(
         "Stand-in scene",
-        f"This page ran in our simulator, not in Unity, with the stored agent `{name}`. "
-        f"It was trained by {trainer}, on the {reward} reward.",
+        f"This page ran in our simulator, not in Unity. Its cells use an agent that we trained "
+        f"beforehand with {trainer} (`{name}`, {reward} reward).",
     )
     return path
 

@@ -90,7 +90,8 @@ def claims() -> list[Claim]:
                 )
             ],
             variant=_VARIANT,
-            note="Each target is the paper's lowest score, and its figure above is its mean. "
+            note="We ask for at least the lowest score in the paper's tables. The paper's figure "
+            "shown here is their mean. "
             "Our own critique: this test says little, since copying the previous frame scores "
             f"{with_interval(copying)}. On fresh episodes the trees do lead the commonest action, "
             f"by {with_interval(lead, '.1f')} points.",

@@ -3,6 +3,7 @@
 import math
 
 _ROUNDING_ERROR = 1e-9
+_LEAST_SHOWN = 1e-6
 
 
 def decimals_for(spread: float, figures: int = 1) -> int:
@@ -55,6 +56,8 @@ def percent(share: float, figures: int = 1) -> str:
     distance = min(abs(share), abs(1 - share))
     if not distance > _ROUNDING_ERROR:
         return f"{share:z.0%}"
+    if distance < _LEAST_SHOWN and 0 < share < 1:
+        return "<0.0001%" if share < 0.5 else ">99.9999%"
     rounded_distance = float(f"{100 * distance:.{figures}g}")  # So that 0.99% reads 1%, not 1.0%.
     decimals = max(0, decimals_for(rounded_distance, figures))
     return f"{share:.{decimals}%}"
