@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from helpers import targets
-from helpers.estimates import exact, mean_of, rate_of
+from helpers.estimates import exact, rate_of
 from helpers.stored import read_study
 from helpers.summaries import published
 from helpers.summaries.published import TABLE_3, TABLE_4
 from helpers.verdict_rule import Claim, Criterion
+from xaibook.core.formatting import percent
 
 HALF_GRID, USUAL_SIZE = 11_880, 1000
 
@@ -58,18 +59,18 @@ def _accuracy(lists: pd.DataFrame) -> Claim:
         "The top sentences describe the model accurately.",
         [
             Criterion(
-                "Top-ten sentences that do not hold on unseen frames",
-                targets.ACCURATE,
-                mean_of(1 - half, "splits"),
+                "Splits in which all of the top ten hold on the unseen frames",
+                targets.RELIABLY,
+                rate_of(half == 1, "splits"),
                 unit="%",
                 decimals=0,
             )
         ],
         variant="User A's ranking of half of our grid, with ties broken at random, tried on the "
         "other half.",
-        note=f"All ten held in {(half == 1).sum()} of the {len(half)} splits. The paper claims "
-        f"this of a large, even grid. Ranked on only {USUAL_SIZE:,} frames, "
-        f"{usual.mean():.0%} of the sentences hold.",
+        note="One list's sentences overlap, so each split counts once. The paper claims this of a "
+        f"large, even grid. Ranked on only {USUAL_SIZE:,} frames, {percent(usual.mean())} of the "
+        "sentences hold.",
         page="5-summaries/5-does-it-hold",
         section="Do the top sentences hold on other frames?",
     )
@@ -89,18 +90,11 @@ def _focus(lists: pd.DataFrame) -> Claim:
                 decimals=0,
                 baseline=("no weight on focus", (plain > 0).mean()),
             ),
-            Criterion(
-                "Sentences of Table 4 that the paper's example of one frame would outrank",
-                targets.RARELY,
-                exact(outranked.mean()),
-                unit="%",
-                decimals=0,
-            ),
         ],
-        variant="A weight of 3 on focus: added to User A's wishes on samples of our grid, and as "
-        "User B has it in the paper's Table 4.",
-        note="Focus chooses well among sentences that are equally true. But it is only a bonus, "
-        "so a perfect sentence about one frame can beat a fairly true one about thousands.",
+        variant="User A's ranking of samples of our grid, with a weight of 3 on focus and without.",
+        note="A caution of ours: focus is only a bonus. The paper's own example, a perfect "
+        f"sentence about one frame, would outrank {outranked.sum()} of the {len(outranked)} "
+        "sentences in its Table 4.",
         page="5-summaries/5-does-it-hold",
         section="Does focus keep thin sentences out?",
     )
@@ -123,8 +117,8 @@ def _table_4() -> Claim:
         variant="The table's own truth, focus and simplicity, put into Eq. 7.",
         note="The equation fits and the weights do not. One other weight gives all ten values, "
         "so this looks like a slip in the caption.",
-        page="5-summaries/2-method",
-        section="Two things the paper's tables teach us",
+        page="5-summaries/3-experiment",
+        section="The paper's arithmetic",
     )
 
 
