@@ -20,8 +20,8 @@ NOT_IMPORTED = {
     "jupyterlab": "is run as a program",
     "sphinx-mathjax-offline": "has the one file that we copy",
 }
-ELSEWHERE = {"grpc", "mlagents_envs"}
-"""These run in ML-Agents' own environment."""
+ELSEWHERE = {"grpc", "mlagents_envs", "minigrid", "stable_baselines3"}
+"""Two run in ML-Agents' own environment, and two only in the studies of agents that see."""
 
 
 def declared(*lines):

@@ -132,7 +132,10 @@ def test_the_command(xaibook, tmp_path, monkeypatch):
     assert document["agreement"] > 0.97
     assert "if tilt > " in (tmp_path / "r.py").read_text()
     assert "A tree of 2 rules" in (tmp_path / "r.html").read_text("utf-8")
+    (tmp_path / "my_view.py").write_text("def named(seen):\n    return {'lean': 10 * seen[0]}\n")
+    assert "If lean > " in xaibook(*words, "--features", "my_view:named").stdout
     for more, message in [
+        (["--features", "my_view:named", "--save-rules", "my_view.py"], "is an input"),
         (["--save-rules", "my_task.py"], "is an input"),
         (["--html", "a.zip"], "is an input"),
         (["--names", "tilt"], "2 different names"),

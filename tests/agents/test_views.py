@@ -121,6 +121,13 @@ def test_each_layout_is_read_alike_by_the_tree_and_by_the_saved_rules(task, stac
         np.testing.assert_array_equal(after, np.where(before == 2, 0, before))
 
 
+def test_older_frames_that_are_never_read_are_kept_from_the_tree():
+    found = explain(lambda stack: by_red(stack[..., 3:]), Scene(), frame_stack=2, episodes=20)
+    read = {row["feature"]: row["read"] for row in found.reliance}
+    assert (read["the picture 1 frame ago"], read["the picture now"]) == (False, True)
+    assert found.verdict == "faithful"
+
+
 def test_a_picture_beside_numbers(act):
     space = Dict(eye=Scene.observation_space, dial=Box(0, 1, (1,)))
     task = transformed(lambda frame: {"eye": frame, "dial": frame[0, 0, :1] / 255}, space)

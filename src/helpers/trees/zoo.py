@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from xaibook.core.formatting import percent
 from xaibook.studies.trees.zoo import AGENTS
 
 
@@ -16,21 +17,19 @@ def _by_agent(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def rules_table(scores: pd.DataFrame) -> pd.DataFrame:
-    """The range over the seeds of each agent's leaves, score and agreement."""
-    ours = scores.query("method == 'explain'").groupby("agent")
-
-    def ends(column: str, form: str) -> pd.Series:
-        def text(values: pd.Series) -> str:
-            return " to ".join(dict.fromkeys(map(form.format, (values.min(), values.max()))))
-
-        return ours[column].agg(text)
-
-    forms = {"leaves": "{}", "score": "{:.2f}", "agreement": "{:.0%}"}
-    return _by_agent(pd.DataFrame({name.title(): ends(name, form) for name, form in forms.items()}))
+    """Each agent's rules, and the verdict on them."""
+    ours = scores.query("method == 'explain'").set_index("agent")
+    columns = {
+        "Leaves": ours["leaves"],
+        "Score": ours["score"].map("{:.2f}".format),
+        "Agreement": ours["agreement"].map(percent),
+        "Verdict": ours["verdict"],
+    }
+    return _by_agent(pd.DataFrame(columns))
 
 
 def method_table(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each method's mean score: with as many leaves as ours (two at least), and with 32."""
+    """Each method's score: with as many leaves as ours (two at least), and with 32."""
     runs = scores.sort_values("leaves").groupby(["method", "agent", "seed"])["score"]
     alike = runs.first().groupby(["method", "agent"]).mean()
     large = runs.last().groupby(["method", "agent"]).mean()

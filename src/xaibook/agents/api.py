@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from xaibook.agents.loading.assembly import open_task
+from xaibook.agents.loading.user_features import load_features
 from xaibook.agents.loading.view import open_view
 from xaibook.agents.loading.watching import watch
 from xaibook.agents.report.explanation import Explanation
@@ -42,9 +43,10 @@ def explain(
         [('row', False), ('column', True)]
     """
     settings = replace(settings or Settings(), **choices)
+    features = load_features(settings.features)
     task = open_task(agent, environment, settings)
     watched = watch(task, settings)
-    view = open_view(watched, settings)
+    view = open_view(watched, settings, features)
     screening = screen_inputs(watched, view, settings)
     found = find_tree(watched, view.without(screening.hidden), settings)
     return put_to_the_test(watched, view, screening, found, settings)

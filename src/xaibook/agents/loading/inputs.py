@@ -53,6 +53,15 @@ def colour_inputs(shares: ColourShares) -> list[Input]:
     ]
 
 
+def frame_inputs(shares: ColourShares) -> list[Input]:
+    """One for each frame of a stack, since a frame is a near copy of the next."""
+    count = shares.layout.planes[0]
+    return [
+        Input(f"the picture{shares.frame_name(frame) or ' now'}", partial(shares.swap_frame, frame))
+        for frame in range(count if count > 1 else 0)
+    ]
+
+
 def _groups(table: np.ndarray) -> list[list[int]]:
     """Every column of (state, feature), in order, with those that are one input together.
 

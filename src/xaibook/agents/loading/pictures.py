@@ -174,5 +174,14 @@ class ColourShares:
         covered = self.palette.classify(layout.rgb(picture)) == colour
         values = layout.low + cover[: layout.channels] / 255 * (layout.high - layout.low)
         frames[covered] = values if picture.dtype.kind == "f" else np.rint(values)
-        painted = layout.join(frames)
-        return painted if self.key is None else {**observation, self.key: painted}
+        return self._with_frames(observation, frames)
+
+    def swap_frame(self, frame: int, observation: Any, donor: Any) -> Any:
+        """A copy in which one frame of the stack is the ``donor``'s."""
+        frames = self.layout.split(self._picture(observation)).copy()
+        frames[frame] = self.layout.split(self._picture(donor))[frame]
+        return self._with_frames(observation, frames)
+
+    def _with_frames(self, observation: Any, frames: np.ndarray) -> Any:
+        picture = self.layout.join(frames)
+        return picture if self.key is None else {**observation, self.key: picture}

@@ -17,8 +17,8 @@ _EXAMPLE = 'such as {"gap": 0.4, "light": "red"}'
 class UserFeatures:
     """A text is a category, and has the values that it takes in ``observations``."""
 
-    def __init__(self, source: Callable[[Any], Any] | str, observations: Sequence[Any]) -> None:
-        self.function = _named(source) if isinstance(source, str) else source
+    def __init__(self, function: Callable[[Any], Any], observations: Sequence[Any]) -> None:
+        self.function = function
         rows = [self._values(observation) for observation in observations]
         self._keys = list(rows[0])
         if not 0 < len(self._keys) <= MAX_FEATURES:
@@ -39,7 +39,10 @@ class UserFeatures:
         ]
 
 
-def _named(name: str) -> Callable[[Any], Any]:
+def load_features(name: Callable[[Any], Any] | str | None) -> Callable[[Any], Any] | None:
+    """The function that ``module:function`` names. Anything else is loaded already."""
+    if not isinstance(name, str):
+        return name
     module, _, function = name.rpartition(":")
     try:
         found: Callable[[Any], Any] = getattr(users_module(module), function)

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from xaibook.agents.loading.actions import Actions
-from xaibook.agents.loading.inputs import Input, colour_inputs, number_inputs
+from xaibook.agents.loading.inputs import Input, colour_inputs, frame_inputs, number_inputs
 from xaibook.agents.loading.pictures import ColourShares, could_be_picture
 from xaibook.agents.loading.task import states
 from xaibook.agents.loading.user_features import UserFeatures
@@ -50,8 +50,8 @@ class Column:
     feature: Feature
     place: int
     """The feature's, among those that are read from an observation."""
-    origin: Input | None = None
-    """The input that it comes from. That is unknown for the user's own features."""
+    origins: tuple[Input, ...] = ()
+    """The inputs that it comes from. They are unknown for the user's own features."""
     value: Any = None
     """The category that it stands for."""
     patch: Patch | None = None
@@ -105,9 +105,9 @@ class View:
     def without(self, hidden: Collection[Column]) -> "View":
         return replace(self, columns=[column for column in self.columns if column not in hidden])
 
-    def origins(self, tree: Tree) -> set[Input | None]:
+    def origins(self, tree: Tree) -> set[Input]:
         """The inputs that a tree on these columns asks about, as far as they are known."""
-        return {self.columns[place].origin for place in features_of(tree)}
+        return {origin for place in features_of(tree) for origin in self.columns[place].origins}
 
     def driver(self, tree: Tree, actions: Actions) -> Policy:
         """A tree on these columns, at the controls."""
@@ -130,8 +130,13 @@ def sample_states(
     ]
 
 
-def open_view(watched: Watched, settings: Settings) -> View:
-    """The colours, the categories and the groups of inputs are found from the first episodes."""
+def open_view(
+    watched: Watched, settings: Settings, function: Callable[[Any], Any] | None = None
+) -> View:
+    """The colours, the categories and the groups of inputs are found from the first episodes.
+
+    ``function`` gives the user's own features.
+    """
     environment = watched.task.environment
     episodes = [*watched.played, *watched.at_random]
     seen = states(episodes)
@@ -150,10 +155,10 @@ def open_view(watched: Watched, settings: Settings) -> View:
         longest = max(episodes, key=lambda episode: len(episode.rewards))
         opening = watched.task.observations(longest, _OPENING_STEPS)
         view = _with_picture(view, ColourShares(seen, opening, key, colours))
-    if settings.features is not None:
-        features = UserFeatures(settings.features, seen)
+    if function is not None:
+        features = UserFeatures(function, seen)
         columns = _columns(features.columns, {})
-        view = replace(view, columns=columns, readers=[features], function=features.function)
+        view = replace(view, columns=columns, readers=[features], function=function)
     return view
 
 
@@ -169,14 +174,14 @@ def _split_off_picture(space: Any, settings: Settings) -> tuple[str | None, Any]
     return key, spaces.Dict(others) if others else None
 
 
-def _columns(features: Sequence[Feature], origins: dict[int, Input]) -> list[Column]:
+def _columns(features: Sequence[Feature], origins: dict[int, tuple[Input, ...]]) -> list[Column]:
     if sum(len(feature.categories) for feature in features) > _MOST_COLUMNS:
         raise InputError(
             f"The observations have over {_MOST_COLUMNS:,} categories in all. Name fewer values "
             "for the rules to ask about, with --features module:function."
         )
     return [
-        Column(feature, place, origins.get(place), value)
+        Column(feature, place, origins.get(place, ()), value)
         for place, feature in enumerate(features)
         for value in list(feature.categories) or [None]
     ]
@@ -184,12 +189,15 @@ def _columns(features: Sequence[Feature], origins: dict[int, Input]) -> list[Col
 
 def _with_numbers(numbers: Features, observations: Sequence[Any]) -> View:
     inputs = number_inputs(numbers, observations)
-    origins = {place: origin for origin, places in inputs.items() for place in places}
+    origins: dict[int, tuple[Input, ...]] = {
+        place: (origin,) for origin, places in inputs.items() for place in places
+    }
     return View(_columns(numbers.columns, origins), list(inputs), [numbers])
 
 
 def _with_picture(view: View, shares: ColourShares) -> View:
     colours = colour_inputs(shares)
+    frames = frame_inputs(shares)
     regions = shares.regions
     measures: list[dict[str, Any]] = [
         {"region": name, "box": shares.box(region), "pixels": int(regions.areas[region])}
@@ -206,5 +214,7 @@ def _with_picture(view: View, shares: ColourShares) -> View:
             f"{colour.name} {name}{patch.frame}", f"shares[{frame}, {measure}, {kind}]"
         )
         if patch.region or kind > 0:  # The commonest colour is the background, which has no place.
-            columns.append(Column(feature, place, colour, patch=patch))
-    return View(view.columns + columns, view.inputs + colours, [*view.readers, shares], shares)
+            origins = (colour, frames[frame]) if frames else (colour,)
+            columns.append(Column(feature, place, origins, patch=patch))
+    inputs = view.inputs + colours + frames
+    return View(view.columns + columns, inputs, [*view.readers, shares], shares)

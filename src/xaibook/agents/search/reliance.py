@@ -123,7 +123,7 @@ def screen_inputs(watched: Watched, view: View, settings: Settings) -> Screening
     rare = _needed(watched, faint, bar, settings.seed) if faint else []
     unread = [spoiled for spoiled in faint if spoiled not in rare]
     if view.function is None:
-        hidden = [column for column in view.columns if column.origin in unread]
+        hidden = [column for column in view.columns if set(column.origins) & set(unread)]
     else:
         hidden = _made_from(unread, view, trial)
     return Screening(unread, rare, hidden)
