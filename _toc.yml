@@ -63,8 +63,31 @@ parts:
       - file: notebooks/5-summaries/7-sea
       - file: notebooks/5-summaries/8-your-model
       - file: notebooks/5-summaries/9-exercises
+  - caption: For lecturers
+    chapters:
+      - file: book/teaching.ipynb
+      - file: book/capstone.ipynb
   - caption: Reference
     chapters:
       - file: book/glossary
+      - file: book/manual
+        sections:
+          - file: docs/install
+          - file: docs/commands
+          - file: docs/course
+          - file: docs/reports
+          - file: docs/files
+          - file: docs/summaries
+          - file: docs/agents
+          - file: docs/trees
+          - file: docs/convert
+          - file: docs/arena
+          - file: docs/success
+          - file: docs/pruning
+          - file: docs/vrail
+          - file: docs/formats
+          - file: docs/benchmarks
+          - file: docs/labs
+          - file: docs/development
       - file: book/api
       - file: book/sources

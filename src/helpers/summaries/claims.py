@@ -68,7 +68,8 @@ def _accuracy(lists: pd.DataFrame) -> Claim:
         ],
         variant="User A's ranking of half of our grid, with ties broken at random, tried on the "
         "other half.",
-        note="One list's sentences overlap, so each split counts once. The paper claims this of a "
+        note="One list's sentences overlap, so each split counts once. So few splits cannot "
+        "show an error under 5%, the usual bar for “accurate”. The paper claims this of a "
         f"large, even grid. Ranked on only {USUAL_SIZE:,} frames, {percent(usual.mean())} of the "
         "sentences hold.",
         page="5-summaries/5-does-it-hold",
