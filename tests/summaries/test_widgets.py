@@ -56,3 +56,18 @@ def test_findings_with_one_rate_each_have_a_badge_to_click(page, show, width):
     for rank, centre in enumerate(centres, start=1):
         page.mouse.click(*centre)
         expect(page.locator(".xw-sentence")).to_contain_text(f"Finding {rank}.")
+
+
+def test_each_question_has_a_graph_of_its_own(page, show):
+    random = np.random.default_rng(0)
+    new, fraud = random.random((2, 2000)) < 0.5
+    wrong = random.random(2000) < np.where(new == fraud, 0.05, 0.3)
+    table = pd.DataFrame({"new": new, "fraud": fraud, "flagged": fraud != wrong})
+    summary = summarize(table, truth="fraud", prediction="flagged")
+    assert {finding.question for finding in summary.statements} == {"misses", "false alarms"}
+    show(summary.widget())
+    for number, finding in reversed(list(enumerate(summary.statements, start=1))):
+        page.get_by_role("button", name=f"Finding {number}").click()
+        expect(page.locator(".xw-sentence")).to_contain_text(finding.text.partition(", against")[0])
+        expect(page.locator(".xw-chart")).to_contain_text(f"Rate of “{finding.question}”")
+        expect(page.locator(".xw-badge")).to_have_text(str(number))

@@ -15,6 +15,7 @@ from xaibook.studies.summaries import (
     drone_samples,
     drone_sweep,
     sea_summaries,
+    summary_nulls,
     summary_peers,
     summary_trials,
 )
@@ -80,6 +81,22 @@ def test_one_kind_of_trial():
 def test_the_first_tables_of_the_comparison(unit):
     now, then = both(summary_peers.STUDY, unit, "tables.csv", tables=24)
     pd.testing.assert_frame_equal(now, then[:24])
+
+
+@pytest.mark.parametrize("unit", summary_nulls.STUDY.units)
+def test_the_first_tables_with_no_effect_and_one_that_gave_a_finding(unit):
+    now, then = both(summary_nulls.STUDY, unit, "tables.csv", tables=6)
+    pd.testing.assert_frame_equal(now, then[:6])
+    fooled = then.query("finding == 1").iloc[0]
+    seed = summary_nulls.STUDY.settings["seed"]
+    assert summary_nulls.trial(fooled["task"], fooled["table"], seed) == fooled.to_dict()
+
+
+def test_at_most_6_per_cent_of_each_tasks_tables_with_no_effect_give_a_finding():
+    tables = read_study("summary-nulls", "tables.csv").groupby("task")
+    assert tables.size().to_dict() == dict.fromkeys(summary_nulls.TASKS, 400)
+    assert tables["dependence"].agg(lambda kinds: (kinds == "independent").sum()).max() == 200
+    assert tables["finding"].mean().max() <= 0.06
 
 
 def test_the_stored_comparison_meets_its_targets():
