@@ -35,9 +35,9 @@ def pruning(axes: Any) -> None:
     budget = scores["unit"].str.rpartition("-")[2].astype(int) / 100
     means = scores.pivot_table("signs", budget, "method")
     whole = means["original"].mean()
-    peers = means.filter(regex=r"^(magnitude|taylor)( \+ norms)?$").max(axis=1)
+    peers = means[["magnitude", "taylor"]].max(axis=1)
     for label, curve, style in [
-        ("Pruned and repaired", means["xaibook, repair only"], {"color": BLUE, "marker": "o"}),
+        ("Pruned and repaired", means["repaired"], {"color": BLUE, "marker": "o"}),
         ("Torch-Pruning's best", peers, {"color": GREY, "marker": "s"}),
     ]:
         axes.plot([*curve.index, 1], [*curve, whole], label=label, **style)

@@ -13,7 +13,8 @@ from xaibook.core.exports import lazy_exports
 if TYPE_CHECKING:
     from xaibook.pruning.api import Pruner, prune
     from xaibook.pruning.evaluate.agreement import Agreement
-    from xaibook.pruning.evaluate.classes import balanced_sample, class_recall
+    from xaibook.pruning.evaluate.classes import Coverage, balanced_sample, class_recall
+    from xaibook.pruning.evaluate.recommendation import Recommendation
     from xaibook.pruning.evaluate.scoring import Accuracy
     from xaibook.pruning.graph.macs import count_macs
     from xaibook.pruning.paper.criterion import involvement
@@ -26,10 +27,12 @@ if TYPE_CHECKING:
 __all__ = [
     "Accuracy",
     "Agreement",
+    "Coverage",
     "LastLayer",
     "Pretrained",
     "Pruned",
     "Pruner",
+    "Recommendation",
     "Settings",
     "balanced_sample",
     "class_recall",
@@ -43,10 +46,12 @@ __all__ = [
 _HOMES = {
     "Accuracy": "evaluate.scoring",
     "Agreement": "evaluate.agreement",
+    "Coverage": "evaluate.classes",
     "LastLayer": "paper.last_layer",
     "Pretrained": "vision.pretrained",
     "Pruned": "report",
     "Pruner": "api",
+    "Recommendation": "evaluate.recommendation",
     "Settings": "settings",
     "balanced_sample": "evaluate.classes",
     "class_recall": "evaluate.classes",

@@ -69,7 +69,7 @@ class Pruner:
         """A smaller model. Its ``curve`` also shows every budget that this pruner has tried."""
         job, analysis = self._job, self._analysis
         asked = self._checked(choices)
-        notes = analysis.left_whole_notes()
+        notes = []
 
         # Rank the channels, share out the budget, cut, and repair.
         for share in asked.compare:
@@ -116,7 +116,7 @@ class Pruner:
             automatic=tuple(chosen),
             curve=curve.sort_values(["macs", "distilled"], ignore_index=True),
             left_whole=dict(analysis.left_whole),
-            notes=notes,
+            notes=[*notes, *analysis.left_whole_notes()],
         )
 
     def _checked(self, choices: dict[str, Any]) -> Settings:

@@ -12,7 +12,7 @@ from torch.nn import functional
 from xaibook.core.widget.pictures import png_url
 from xaibook.pruning.evaluate.agreement import Comparison
 from xaibook.pruning.evaluate.candidates import candidate_table, converted
-from xaibook.pruning.evaluate.classes import Coverage, class_losses
+from xaibook.pruning.evaluate.classes import Coverage, class_losses, top_classes
 from xaibook.pruning.evaluate.latency import torch_milliseconds
 from xaibook.pruning.evaluate.recommendation import recommend
 from xaibook.pruning.evaluate.scoring import Scorer
@@ -59,7 +59,8 @@ def _layers(original: nn.Module, smaller: nn.Module, example: Inputs) -> pd.Data
 
 def _latency(original: nn.Module, smaller: nn.Module, inputs: Inputs) -> pd.DataFrame:
     batches = inputs[:1], inputs[:_TIMED_BATCH].batches()[0]
-    times = [torch_milliseconds({"ms_before": original, "ms_after": smaller}, b) for b in batches]
+    models = {"ms_before": original, "ms_after": smaller}
+    times = [torch_milliseconds(models, batch) for batch in batches]
     return pd.DataFrame(times, pd.Index(map(len, batches), name="batch"))
 
 
@@ -82,6 +83,7 @@ def _by_class(job: Job, scorer: Scorer, found: Comparison, seen: set[int]) -> di
     before, after = scorer.compare.answers, found.answers
     if before is None or after is None:
         return {"coverage": None, "classes": None, "changed": None, "_pictures": ()}
+    seen = seen or set(top_classes(job.original, job.fitted))  # If no analysis was needed.
     answers = {"before": before, "after": after}
     if scorer.labels is not None:
         answers["label"] = scorer.labels

@@ -8,7 +8,7 @@ from xaibook.course.exercise import Exercise, Mistake
 def chain_macs(channels: list[int], sides: list[int]) -> int:
     """The MACs of a chain of 3 x 3 convolutions.
 
-    Layer i reads channels[i] maps, and makes channels[i + 1] maps of sides[i] x sides[i].
+    Layer i reads channels[i] maps. It makes channels[i + 1], with sides of sides[i].
     """
     total = 0
     for i, side in enumerate(sides):
@@ -90,7 +90,7 @@ BORDER_PEAK_SHARES = Exercise(
 
 
 def order_p_value(score: float, by_chance: list[float]) -> float:
-    """The p-value of an order's accuracy, given the accuracies of some random orders."""
+    """The p-value of an order's accuracy, given those of some random orders."""
     as_good = np.sum(np.array(by_chance) >= score)
     return float((as_good + 1) / (len(by_chance) + 1))
 
@@ -139,7 +139,7 @@ ABLATION_HARM = Exercise(
     solution=ablation_harm,
     starter="""
         logits = features @ weights
-        ...  # the logits without the kernel, both sets of probabilities, and their divergence
+        ...  # the logits without the kernel, both probabilities, and the divergence
     """,
     cases=[
         (np.array([1.0, 0.5]), np.array([[2.0, 0], [0, 1]]), 0),
@@ -161,7 +161,7 @@ ABLATION_HARM = Exercise(
 
 
 def ridge_repair(x: np.ndarray, w: np.ndarray, kept: list[int], ridge: float) -> np.ndarray:
-    """New weights, (kept, outputs), from x (inputs, features) and w (features, outputs)."""
+    """V, as (kept, outputs). x is (inputs, features), and w (features, outputs)."""
     x_kept = x[:, kept]
     left = x_kept.T @ x_kept + ridge * np.eye(len(kept))
     right = x_kept.T @ (x @ w) + ridge * w[kept]

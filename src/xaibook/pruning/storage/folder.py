@@ -22,7 +22,7 @@ from xaibook.core.outputs import (
 )
 from xaibook.core.progress import log
 from xaibook.pruning.inputs.calls import Inputs
-from xaibook.pruning.inputs.running import evaluating
+from xaibook.pruning.inputs.running import accepts, evaluating
 from xaibook.pruning.storage.export import OnnxModel, same_outputs, to_onnx
 from xaibook.pruning.storage.libraries import CONFIG, PREPROCESSOR, build
 from xaibook.pruning.storage.weights import WEIGHTS, restore, serialised
@@ -132,7 +132,7 @@ def _reloads_alike(
     except InputError:
         return False
     with evaluating(model):
-        return same_outputs(model, reloaded, example)
+        return accepts(reloaded, example) and same_outputs(model, reloaded, example)
 
 
 def save_folder(
