@@ -160,7 +160,12 @@ ABLATION_HARM = Exercise(
 )
 
 
-def ridge_repair(x: np.ndarray, w: np.ndarray, kept: list[int], ridge: float) -> np.ndarray:
+def ridge_repair(
+    x: np.ndarray,
+    w: np.ndarray,
+    kept: list[int],
+    ridge: float,
+) -> np.ndarray:
     """V, as (kept, outputs). x is (inputs, features), and w (features, outputs)."""
     x_kept = x[:, kept]
     left = x_kept.T @ x_kept + ridge * np.eye(len(kept))
