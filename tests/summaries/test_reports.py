@@ -156,6 +156,10 @@ def test_the_rows_of_each_finding_are_written_and_no_formula_runs(xaibook, drive
     assert written[["finding_", "weather", "finding"]].iloc[0].tolist() == [1, "'=1+1", "'@x"]
     assert "ending .csv" in xaibook(*command, tmp_path / "rows.xlsx").stderr
     assert "is an input" in xaibook(*command, tmp_path / "t.csv").stderr
+    summary = summarize(tmp_path / "t.csv", "score")
+    for save in (summary.save_rows, summary.save_gexf, summary.save_html):
+        with pytest.raises(ValueError, match="is an input"):
+            save(tmp_path / "t.csv")
 
 
 def test_the_page_opens_with_a_plot_and_rows_for_each_finding(page, drives, tmp_path):

@@ -2,7 +2,7 @@
 
 import re
 
-FORMULA_START = r"^(?![-+]?[0-9.,]+(?:[eE][-+]?[0-9]+)?%?$|-$)(?=[-=+@\t\r])"
+FORMULA_START = r"^(?! *[-+]?[0-9.,]+(?:[eE][-+]?[0-9]+)?%? *$|-$)(?=\s*[-=+@]|[\t\r])"
 """The start of a text that a spreadsheet would run as a formula. A signed number is not one."""
 
 

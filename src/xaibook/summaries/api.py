@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from xaibook.core.errors import InputError
+from xaibook.core.outputs import files_among
 from xaibook.core.progress import progress
 from xaibook.core.table import Table, TableLike, as_table
 from xaibook.summaries import words
@@ -57,7 +58,7 @@ def summarize(
     source = as_table(table, wanted, settings.sheet)
     given = as_vocabulary(vocabulary)
     task = read_task(source, settings, words.score_cut(source, settings.score, given))
-    return _summarize(source, task, settings, given)
+    return replace(_summarize(source, task, settings, given), _files=files_among(table, vocabulary))
 
 
 def _summarize(table: Table, task: Task, settings: Settings, given: Vocabulary | None) -> Summary:
@@ -134,6 +135,7 @@ def summarize_coco(
     task = replace(task, opening=[*task.opening, run.recall_sentence()])
     summary = _summarize(objects, task, of_objects, given)
     summary = replace(summary, level=settings.level, notes=[*run.notes, *summary.notes])
+    summary = replace(summary, _files=files_among(truth, results, vocabulary))
     if not len(alarms):
         return summary
 

@@ -6,6 +6,7 @@ through ``streams``. ``ownership`` tells our files in a folder from the user's.
 """
 
 from xaibook.core.outputs.checks import (
+    files_among,
     require_outputs,
     require_page,
     require_writable,
@@ -23,6 +24,7 @@ from xaibook.core.outputs.writing import atomic, write_bytes, write_text
 __all__ = [
     "Manifest",
     "atomic",
+    "files_among",
     "files_in",
     "require_ours",
     "require_outputs",

@@ -34,6 +34,11 @@ def require_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None
         require_writable(file)
 
 
+def files_among(*arguments: object) -> list[Path]:
+    """The arguments that are paths, for a report to keep as the inputs that it may not replace."""
+    return [Path(given).resolve() for given in arguments if isinstance(given, str | os.PathLike)]
+
+
 def _require_apart(files: list[Path]) -> None:
     places = [Path(os.path.normcase(os.path.realpath(file))) for file in files]
     times_named = Counter(places)

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from xaibook.core.errors import InputError, unknown
+from xaibook.core.outputs import files_among, require_outputs
 from xaibook.core.parameters import require_within
 from xaibook.core.progress import progress
 from xaibook.core.report import Report, Section, records
@@ -70,7 +72,8 @@ def protoforms(
         focuses = np.stack([measures.truth(degrees).mean(axis=-1) for degrees in met], axis=-1)
     simplicity = 1 - (cells >= 0).sum(axis=1) / len(rows.sizes)
     notes = (*rows.notes, "These statements are not tested against chance.")
-    return Protoforms(rows, cells, noun, support, ratio, truth, focuses, simplicity, notes)
+    files = files_among(table, vocabulary)
+    return Protoforms(rows, cells, noun, support, ratio, truth, focuses, simplicity, files, notes)
 
 
 def _weights(kind: str, words: Sequence[str], given: Weights | str | None) -> np.ndarray:
@@ -97,6 +100,7 @@ class Protoforms(Report):
     _truth: np.ndarray
     _focus: np.ndarray
     _simplicity: np.ndarray
+    _files: Sequence[Path]
     notes: Sequence[str]
 
     def __len__(self) -> int:
@@ -221,6 +225,7 @@ class Protoforms(Report):
 
     def save_gexf(self, ranked: pd.DataFrame, path: str | PathLike[str]) -> None:
         """Write the graph of rows from :meth:`rank`, and of the simpler statements above them."""
+        require_outputs([Path(path)], self._files)
         pairs = set(zip(ranked["quantifier"], ranked["qualifier"], strict=True))
         if len(pairs) != 1:
             raise InputError(

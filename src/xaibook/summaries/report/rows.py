@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from xaibook.core.spreadsheets import FORMULA_START
 from xaibook.core.table import Table
 from xaibook.summaries.slices.findings import Finding
 from xaibook.summaries.table.names import free_name
-
-_FORMULA = r"^(?! *[-+]?[0-9.,]+(?:[eE][-+]?[0-9]+)?%? *$|-$)(?=\s*[-=+@]|[\t\r])"
 
 
 def rows_as_csv(parts: Sequence[tuple[str, Table, Sequence[Finding]]]) -> str:
@@ -34,6 +33,6 @@ def rows_as_csv(parts: Sequence[tuple[str, Table, Sequence[Finding]]]) -> str:
                 **{column: taken[column].as_written() for column in taken},
             }
             frames.append(pd.DataFrame(columns, dtype=object))
-    whole = pd.concat(frames).replace(_FORMULA, "'", regex=True)
-    whole.columns = pd.Series(whole.columns, dtype=object).replace(_FORMULA, "'", regex=True)
+    whole = pd.concat(frames).replace(FORMULA_START, "'", regex=True)
+    whole.columns = pd.Series(whole.columns, dtype=object).replace(FORMULA_START, "'", regex=True)
     return str(whole.to_csv(index=False, lineterminator="\n"))

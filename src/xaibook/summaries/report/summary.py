@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from xaibook.core.errors import InputError
-from xaibook.core.outputs import require_page, write_text
+from xaibook.core.outputs import require_outputs, require_page, write_text
 from xaibook.core.progress import progress
 from xaibook.core.report import Report, Section
 from xaibook.core.report.sections import as_html, as_page
@@ -92,6 +92,8 @@ class Summary(Report):
     _examples: Examples
     _searched: Mapping[str, str]
     _given: Vocabulary | None
+    _files: Sequence[Path] = ()
+    """The inputs, which no output may replace."""
     _rewrite: tuple[str, Rewrite] | None = None
     false_alarms: "Summary | None" = None
 
@@ -151,6 +153,7 @@ class Summary(Report):
 
     def save_rows(self, path: str | PathLike[str]) -> None:
         """Write each finding's rows as CSV, after its number and whether the row fails."""
+        require_outputs([Path(path)], self._files)
         table = self._examples.table
         parts = [("", table, self.statements), ("better ", table, self.improvements)]
         if alarms := self.false_alarms:
@@ -159,6 +162,7 @@ class Summary(Report):
 
     def save_gexf(self, path: str | PathLike[str]) -> None:
         """Write the statement graph for Gephi. Each question with a finding has a part."""
+        require_outputs([Path(path)], self._files)
         save_gexf(path, [_labelled(graph, len(self._graphs) > 1) for graph in self._graphs])
 
     def widget(self) -> "StatementGraph":
