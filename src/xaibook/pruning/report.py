@@ -168,9 +168,9 @@ class Pruned(Report):
             for candidate, row in self.candidates.iterrows()
         ]
         return Section(
-            f"Each ran in ONNX Runtime on the same {self._scored}, and was timed on one input "
-            f"and one thread of this processor. "
-            f"Agreement is {_MEANINGS[self.agreement.measure]}.",
+            "Pruning removes channels, and int8 computes with 8-bit integers in place of floats. "
+            f"Each candidate ran in ONNX Runtime on the same {self._scored}, and was timed on one "
+            f"input and one thread. Agreement is {_MEANINGS[self.agreement.measure]}.",
             rows=[["candidate", *(title for title, _ in shown.values())], *rows],
         )
 

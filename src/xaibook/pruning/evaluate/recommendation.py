@@ -33,7 +33,7 @@ class Recommendation:
 def _objection(row: Any, coverage: Coverage | None, settings: Settings) -> str:
     """Why a candidate is not close enough to the original, if it is not."""
     least = settings.min_agreement or settings.ship_agreement
-    under = f"under the {percent(least, figures=2)} that is asked"
+    under = f"under the {percent(least, figures=2)} needed"
     if row.agreement < least:
         return f"its agreement is {percent(row.agreement, figures=2)}, {under}"
     if settings.task == "unknown" and row.explained_variance < least:
