@@ -151,7 +151,7 @@ def test_an_output_that_is_an_input_or_another_is_refused_before_the_work(
     run, small, command, message, monkeypatch
 ):
     monkeypatch.delattr(pruning.Pretrained, "prune")
-    monkeypatch.delattr("xaibook.agents.explain")
+    monkeypatch.setattr("xaibook.agents.explain", None)
     assert is_refused(run, command, message)
 
 
