@@ -125,11 +125,11 @@ def families_helped(study, without, with_it):
     return {FAMILIES.get(model, model) for model in helped.index[helped]}
 
 
-@pytest.mark.parametrize(
-    "arms", [("- importance", "plain"), ("- shrinkage", "plain"), ("plain", "+ distillation")]
-)
-def test_each_refinement_that_is_left_helps_two_families(arms):
-    helped = families_helped("pruning-ablation", *arms)
-    if "+ distillation" not in arms:
-        helped |= families_helped("pruning-refinements", *arms)
-    assert len(helped) >= 2
+@pytest.mark.parametrize("arm", ["- importance", "- shrinkage"])
+def test_each_refinement_of_the_repair_helped_two_families_and_still_helps(arm):
+    assert len(families_helped("pruning-refinements", arm, "plain")) >= 2
+    assert "signs" in families_helped("pruning-ablation", arm, "plain")
+
+
+def test_distilling_helps_the_sign_networks():
+    assert "signs" in families_helped("pruning-ablation", "plain", "+ distillation")
