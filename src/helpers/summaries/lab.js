@@ -160,7 +160,7 @@ function sentenceChart(lab) {
     const [left, right] = [x(POWERS[0]), x(POWERS.at(-1))];
     backdrop.append(
       shape("line", { class: "luck-overall", x1: left, x2: right, y1: level, y2: level }),
-      shape("text", { x: right, y: y(0) - 6, "text-anchor": "end" }, "Dashes: all the frames"),
+      shape("text", { x: right, y: y(0) - 6, "text-anchor": "end" }, "Dashes: the overall rate"),
     );
     const [perfect, passed] = [new Set(result.perfect), new Set(result.passed)];
     result.support.forEach((support, sentence) => {
@@ -220,7 +220,10 @@ function draw(stage, lab) {
       tag(
         "div",
         {},
-        note("A dot for each frame.", "Drag a word's corners. Paint cells to plant a weak spot."),
+        note(
+          "A dot for each frame.",
+          "Drag the handles to reshape a distance word. Paint cells to plant a weak spot.",
+        ),
         frameMap(lab),
         key({ fails: "Fails", works: "Works", planted: "Planted" }),
         rate,
