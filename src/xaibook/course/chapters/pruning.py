@@ -8,7 +8,7 @@ from xaibook.course.exercise import Exercise, Mistake
 def chain_macs(channels: list[int], sides: list[int]) -> int:
     """The MACs of a chain of 3 x 3 convolutions.
 
-    Layer i reads channels[i] maps. It makes channels[i + 1], with sides of sides[i].
+    Layer i reads channels[i] maps, and makes channels[i + 1] maps.
     """
     total = 0
     for i, side in enumerate(sides):
@@ -44,7 +44,7 @@ CHAIN_MACS = Exercise(
 
 
 def border_peak_shares(maps: np.ndarray) -> np.ndarray:
-    """Each kernel's vagueness, from maps of shape (images, kernels, side, side)."""
+    """Each kernel's vagueness. maps is (images, kernels, side, side)."""
     masked = maps.copy()
     masked[:, :, 1:-1, 1:-1] = 0
     unchanged = masked.max(axis=(2, 3)) == maps.max(axis=(2, 3))
@@ -117,7 +117,7 @@ ORDER_P_VALUE = Exercise(
 
 
 def ablation_harm(features: np.ndarray, weights: np.ndarray, kernel: int) -> float:
-    """The KL divergence from one image's probabilities to those without this kernel.
+    """The KL divergence from the old probabilities to the new.
 
     features is (kernels,) and weights is (kernels, classes). There is no bias.
     """
@@ -166,7 +166,10 @@ def ridge_repair(
     kept: list[int],
     ridge: float,
 ) -> np.ndarray:
-    """V, as (kept, outputs). x is (inputs, features), and w (features, outputs)."""
+    """V, as (kept, outputs).
+
+    x is (inputs, features), and w is (features, outputs).
+    """
     x_kept = x[:, kept]
     left = x_kept.T @ x_kept + ridge * np.eye(len(kept))
     right = x_kept.T @ (x @ w) + ridge * w[kept]
@@ -207,7 +210,10 @@ RIDGE_REPAIR = Exercise(
 
 
 def surgeons_choice(x: np.ndarray, w: np.ndarray) -> int:
-    """The feature to cut first, from x (inputs, features) and w (features, outputs)."""
+    """The feature to cut first.
+
+    x is (inputs, features), and w is (features, outputs).
+    """
     p = np.linalg.inv(x.T @ x)
     costs = (w**2).sum(axis=1) / np.diag(p)
     return int(costs.argmin())
@@ -238,7 +244,7 @@ SURGEONS_CHOICE = Exercise(
 
 
 def int8_round_trip(weights: np.ndarray) -> np.ndarray:
-    """What (kernels, inputs) weights become in int8, with one scale for each kernel."""
+    """What (kernels, inputs) weights become, with a scale for each row."""
     scale = np.abs(weights).max(axis=1, keepdims=True) / 127
     return np.asarray(np.round(weights / scale) * scale)
 
