@@ -14,5 +14,7 @@ def record(**results: Any) -> None:
     ``xaibook sweep`` tabulates them, and ``scrapbook.read_notebook(path).scraps`` reads them.
     """
     for name, value in results.items():
-        # With no type that it can show, Jupyter Book would warn.
-        display({**scrap(name, plain(value)), "text/html": ""}, raw=True)
+        data = plain(value)
+        if data is not None:  # scrapbook has no null, so a result that is NaN is left out.
+            # With no type that it can show, Jupyter Book would warn.
+            display({**scrap(name, data), "text/html": ""}, raw=True)

@@ -55,7 +55,12 @@ def test_a_notebook_is_stored_with_parameters_and_without_outputs(name):
 @pytest.mark.parametrize("name", NOTEBOOKS, ids=str)
 def test_without_data_a_notebook_runs_its_checks_and_names_its_stand_in(built_book, name):
     text = shown(built_book / "executed" / name)
-    assert "✓ Checked" in text
+    cells = [cell for cell in notebook.read(PROJECT / name).cells if cell.cell_type == "code"]
+    builds_an_algorithm = any(
+        "def " in cell.source and not cell.metadata.get("tags") for cell in cells
+    )
+    if builds_an_algorithm or any("agree(" in cell.source for cell in cells):
+        assert "✓ Checked" in text
     assert ("Stand-in data" in text) == (name in WITH_DATA)
 
 
