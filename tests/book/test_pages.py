@@ -139,14 +139,20 @@ def test_search_names_chapters_lists_a_page_once_and_skips_folded_code(page, vis
     visit("search.html")
     found = search("fidelity")
     assert [name for name, _ in found].count("book/glossary") == 1
-    visit("search.html?q=action+value")
-    entry = page.locator("#search-results li", has=page.locator("a[href*='#term-Action-value']"))
-    expect(entry).to_contain_text("Q(s, a): the return to expect")
     titles = [title for name, title in found if name.startswith("notebooks/1-")]
     assert titles
     assert all(title.startswith("Chapter 1: ") for title in titles)
     assert not search("xlabel")
     assert not page.faults
+
+
+def test_search_leads_to_a_terms_own_entry_and_quotes_it_without_latex(page, visit, built_book):
+    visit("search.html")
+    found = page.evaluate("Search._performSearch(...Search._parseQuery('action value'))")
+    [anchor] = [anchor for name, _, anchor, *_ in found if name == "book/glossary"]
+    glossary = (built_book / "html" / "book" / "glossary.html").read_text(encoding="utf-8")
+    excerpt = page.evaluate("given => Search.htmlToText(...given)", [glossary, anchor])
+    assert excerpt.startswith("Action value: Q(s, a): the return to expect")
 
 
 @pytest.mark.parametrize("method", _METHODS)

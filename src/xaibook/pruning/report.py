@@ -49,7 +49,7 @@ class Pruned(Report):
     """An ordinary module of the original's class, with narrower layers, in eval mode."""
     recommendation: Recommendation
     candidates: pd.DataFrame
-    """For ``original``, ``int8``, ``pruned`` and ``pruned int8`` in ONNX Runtime: ``agreement``,
+    """For ``original``, ``int8``, ``pruned`` and ``pruned int8`` in ONNX Runtime, ``agreement``,
     ``milliseconds`` for one input, ``megabytes``, and with labels ``accuracy``."""
     agreement: Agreement
     """With the original, on the test inputs if there were any, or else on those held out."""

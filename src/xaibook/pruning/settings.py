@@ -20,9 +20,9 @@ class Settings:
     """Give ``keep_macs`` or ``min_agreement``. The report says what each ``"auto"`` chose."""
 
     keep_macs: float | None = None
-    """The share of multiply-accumulates to keep, at most: above 0, and up to 1."""
+    """The share of multiply-accumulates to keep, at most. It is above 0, and up to 1."""
     min_agreement: float | None = None
-    """In its place: cut as far as keeps this much agreement with the original."""
+    """In its place, cut as far as keeps this much agreement with the original."""
     compare: Sequence[float] = ()
     """Other shares of the MACs, to try and to show in the result's ``curve``."""
     multiple_of: int | str = "auto"
@@ -43,7 +43,7 @@ class Settings:
     """Gradient steps towards the original. ``"auto"`` is 16 epochs, up to 1,500 steps, for a model
     of up to 20 million MACs, which takes under a minute. For a larger one it is none."""
     distill: float | None = None
-    """In their place: as many steps as fit in so many minutes. The report gives their number."""
+    """In their place, as many steps as fit in so many minutes. The report gives their number."""
     learning_rate: float | str = "auto"
     """Adam's, as a share of each tensor's root mean square. ``"auto"`` is 0.01 for such a small
     model, and 0.0003 for a larger one, in whose wide layers the steps add up."""

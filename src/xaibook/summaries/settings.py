@@ -18,7 +18,7 @@ class Settings:
     """Name either ``score``, or ``truth`` and ``prediction``. All else has a default."""
 
     score: str | None = None
-    """The column that says how well each row went: numbers, or such as pass and fail."""
+    """The column that says how well each row went, in numbers or in words such as pass."""
     truth: str | None = None
     """The true class, amount or set of classes."""
     prediction: str | None = None
@@ -41,7 +41,7 @@ class Settings:
     """For a signed score, of which 0 is best. A residual is read so by default."""
 
     by: Sequence[str] = ()
-    """Columns to audit: each of their groups gets its rates, whether or not it is a finding."""
+    """Columns to audit. Each of their groups gets its rates, whether or not it is a finding."""
     images: str | PathLike[str] | None = None
     """The folder of the pictures that a column names. Their measurements become conditions."""
     ignore: Sequence[str] = ()
@@ -53,13 +53,13 @@ class Settings:
     depth: int = 3
     """The most conditions in a finding."""
     min_support: float | Literal["auto"] = "auto"
-    """The fewest rows behind one: 20, or under 400 rows a twentieth of them, and at least 5."""
+    """The fewest rows behind one. It is 20, or under 400 rows a twentieth, and at least 5."""
     level: float = 0.05
     """With no real effect, the chance of any finding, for all questions together."""
     top: int = 10
     """The most findings to give."""
     graph_size: int | Literal["auto"] = "auto"
-    """About how many slices the graph has: 1,000, and fewer from 10,000 rows, to save time."""
+    """About how many slices the graph has. It is 1,000, and fewer from 10,000 rows, for speed."""
     noun: str = "rows"
     """What a sentence calls the rows."""
 
