@@ -49,6 +49,7 @@ def project(tmp_path):
     shutil.copytree(project_folder() / "book" / "_static", root / "book" / "_static")
     shutil.copy(project_folder() / "_config.yml", root)
     write_text(root / "book" / "welcome.md", "# Welcome\n")
+    (root / "docs").mkdir()
     names = ["notebooks/1-first/a", "notebooks/2-second/b"]
     for name in names:
         write_notebook(root / f"{name}.ipynb")

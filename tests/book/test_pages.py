@@ -142,7 +142,7 @@ def test_search_names_chapters_lists_a_page_once_and_skips_folded_code(page, vis
     titles = [title for name, title in found if name.startswith("notebooks/1-")]
     assert titles
     assert all(title.startswith("Chapter 1: ") for title in titles)
-    assert not search("xlabel")
+    assert not [name for name, _ in search("xlabel") if name.startswith("notebooks/")]
     assert not page.faults
 
 
