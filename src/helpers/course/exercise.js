@@ -46,15 +46,12 @@ function render({ model, el }) {
     show();
   }
 
-  async function check() {
+  function check() {
     if (runner === "nobody" || root.getAttribute("aria-busy") === "true") return;
     const request = { code, number: ++number };
     show();
-    if (runner === "kernel") return store(model, "request", request);
-    const answer = await pagePython()
-      .ask(() => ({ kind: "exercise", name: data.name, code: request.code }))
-      .catch((failure) => ({ passed: false, message: failure.message }));
-    model.set("answer", { ...request, ...answer });
+    const asFailure = (message) => ({ passed: false, message });
+    submitCode(model, request, { kind: "exercise", name: data.name }, asFailure);
   }
 
   /** A failure stays in view while the student mends it. A pass is only for the code that passed. */

@@ -25,15 +25,12 @@ function render({ model, el }) {
     edit(text);
   }
 
-  async function run() {
+  function run() {
     if (runner === "nobody" || root.getAttribute("aria-busy") === "true") return;
     const request = { code, number: ++number };
     show();
-    if (runner === "kernel") return store(model, "request", request);
-    const answer = await pagePython()
-      .ask(() => ({ kind: "cell", module: data.module, code: request.code }))
-      .catch((failure) => ({ output: "", error: failure.message }));
-    model.set("answer", { ...request, ...answer });
+    const asFailure = (error) => ({ output: "", error });
+    submitCode(model, request, { kind: "cell", module: data.module }, asFailure);
   }
 
   function show() {

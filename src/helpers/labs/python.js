@@ -122,6 +122,18 @@ function whoRuns(model) {
   return pageRuntime() ? "page" : "nobody";
 }
 
+/**
+ * Have the kernel, or else the page's Python, run `request.code` and set the model's answer.
+ * `job` tells the page's Python what the code is for. `asFailure` makes an answer of a crash or a stop.
+ */
+function submitCode(model, request, job, asFailure) {
+  if (whoRuns(model) === "kernel") return store(model, "request", request);
+  pagePython()
+    .ask(() => ({ ...job, code: request.code }))
+    .catch((failure) => asFailure(failure.message))
+    .then((answer) => model.set("answer", { ...request, ...answer }));
+}
+
 /** The line that says what Python is doing, with a Stop button. Call `setBusy` as that changes. */
 function statusLine(model) {
   const runner = whoRuns(model);
