@@ -30,11 +30,11 @@ function peakMap(counts) {
 function closeLook(scenery, kernel, vagueness) {
   const favourites = scenery.favourites[kernel].map((label) => signPicture(scenery, label));
   return [
-    captioned(tag("div", {}, ...favourites), "The kernel under the pointer responds most to these"),
+    captioned(tag("div", {}, ...favourites), "The outlined kernel responds most to these"),
     captioned(
       tag("div", {}, peakMap(scenery.peaks[kernel])),
       "Where it peaks (orange is the edge). Vagueness: ",
-      tag("b", {}, vagueness.toFixed(2)),
+      tag("b", {}, percent(vagueness, 0)),
     ),
   ];
 }
@@ -91,6 +91,8 @@ function draw(stage, lab) {
   let inspected = 0;
 
   function inspect(kernel) {
+    tiles[inspected].classList.remove("kernel-inspected");
+    tiles[kernel].classList.add("kernel-inspected");
     inspected = kernel;
     look.replaceChildren(...closeLook(scenery, kernel, shown.result.vagueness[kernel]));
   }
@@ -126,7 +128,7 @@ function draw(stage, lab) {
   }
   function describe(cell) {
     const kernel = layout[cell];
-    const vagueness = shown.result.vagueness[kernel].toFixed(2);
+    const vagueness = percent(shown.result.vagueness[kernel], 0);
     const state = isCut(kernel) ? "cut" : "kept";
     return `${state}, responds to ${scenery.names[favourite(kernel)]}, vagueness ${vagueness}`;
   }

@@ -135,3 +135,8 @@ def test_kernels_are_cut_by_pointer_and_by_keyboard(inputs, data, page, show_liv
     assert answer["controls"] == {"cut": list(cut), "repair": True}
     assert answer["result"]["sentence"] == lab.experiment(data, cut, True)["sentence"]
     assert page.locator(".kernel-cut").count() == len(cut)
+    outlined = page.locator(".kernel-tile").evaluate_all(
+        "tiles => [...tiles.keys()].filter(i => tiles[i].matches('.kernel-inspected'))"
+    )
+    assert outlined == [32]
+    assert f"Vagueness: {answer['result']['vagueness'][32]:.0%}" in root.inner_text()
