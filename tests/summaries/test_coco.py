@@ -45,6 +45,16 @@ def read(tmp_path):
     return run
 
 
+@pytest.mark.parametrize("any_class", [False, True])
+def test_the_report_says_what_fits_means_before_it_uses_the_word(read, tmp_path, any_class):
+    read()
+    files = tmp_path / "truth.json", tmp_path / "results.json"
+    first = summarize_coco(*files, any_class=any_class).opening[0]
+    assert first.startswith("A detection fits an object")
+    assert "IoU of 0.5" in first
+    assert ("of its class" in first) != any_class
+
+
 def test_matching_by_hand(read):
     objects = read()
     assert objects["confidence"].tolist() == [0.9, 0.6, 0, 0.7]

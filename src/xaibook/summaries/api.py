@@ -132,7 +132,7 @@ def summarize_coco(
         task = score_task([objects[settings.score or "confidence"]], of_objects, cut)
     else:
         task = run.misses_task(least)
-    task = replace(task, opening=[*task.opening, run.recall_sentence()])
+    task = replace(task, opening=[run.fit_sentence(), *task.opening, run.recall_sentence()])
     summary = _summarize(objects, task, of_objects, given)
     summary = replace(summary, level=settings.level, notes=[*run.notes, *summary.notes])
     summary = replace(summary, _files=files_among(truth, results, vocabulary))

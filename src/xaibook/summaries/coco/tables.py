@@ -15,7 +15,7 @@ from xaibook.core.progress import progress
 from xaibook.core.table import Table
 from xaibook.summaries.coco import names
 from xaibook.summaries.coco.files import Box, Detection, Truth, read_coco
-from xaibook.summaries.coco.matching import Matches, corners, match
+from xaibook.summaries.coco.matching import MIN_IOU, Matches, corners, match
 from xaibook.summaries.coco.misreading import refuse_misreading
 from xaibook.summaries.settings import Settings
 from xaibook.summaries.table.names import named_columns
@@ -117,6 +117,14 @@ class Run:
             return -np.inf
         is_usual = self._scores.min() < _USUAL_CONFIDENCE <= np.median(hits)
         return _USUAL_CONFIDENCE if is_usual else -np.inf
+
+    def fit_sentence(self) -> str:
+        """What the report means by "fits"."""
+        of_its_class = "" if self.any_class else " of its class"
+        return (
+            f"A detection fits an object{of_its_class} if the area that their boxes share is at "
+            f"least {MIN_IOU:.0%} of the area that they cover (an IoU of {MIN_IOU:g})."
+        )
 
     def recall_sentence(self) -> str:
         """How many objects are found at all."""

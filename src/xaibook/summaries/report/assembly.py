@@ -126,7 +126,7 @@ def _cautions(
 ) -> list[str]:
     notes = []
     if results.has_more:
-        notes.append("There are more findings than these. Raise top to see them.")
+        notes.append("There are more findings than these. Raise --top to see them.")
     if not cuts.features:
         return [
             "No column describes enough rows to make a slice. Add some that say what each case "

@@ -221,7 +221,7 @@ function render({ model, el }) {
     draw();
   }).observe(svg);
   const note =
-    "This is a selection of the slices, and not all that were searched. A larger dot has more rows. A line adds one condition. The numbered dots are the findings; one that had to move aside is tied to its place. Click any dot, or use the buttons.";
+    "This is a selection of the slices, and not all that were searched. A larger dot has more rows. A line adds one condition. The numbered dots are the findings. If two would overlap, one is moved, and a thin line points to its true place. Click any dot, or use the buttons.";
   el.append(
     tag(
       "div",

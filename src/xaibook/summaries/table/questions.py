@@ -188,4 +188,4 @@ def comparison_sentences(models: Sequence[str]) -> list[str]:
     """Which model is which, if there are two."""
     if len(models) == 1:
         return []
-    return [f"The new model is {models[0]}, and the old one {models[1]}."]
+    return [f"The new model's column is {models[0]}, and the old one's is {models[1]}."]
