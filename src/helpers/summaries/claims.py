@@ -68,8 +68,8 @@ def _accuracy(lists: pd.DataFrame) -> Claim:
         ],
         variant="User A's ranking of half of our grid, with ties broken at random, tried on the "
         "other half.",
-        note="One list's sentences overlap, so each split counts once. So few splits cannot "
-        "show an error under 5%, the usual bar for “accurate”. The paper claims this of a "
+        note="One list's sentences overlap, so each split counts once. That is too few trials "
+        "to show an error under 5%, the usual bar for “accurate”. The paper claims this of a "
         f"large, even grid. Ranked on only {USUAL_SIZE:,} frames, {percent(usual.mean())} of the "
         "sentences hold.",
         page="5-summaries/5-does-it-hold",
@@ -84,7 +84,7 @@ def _focus(lists: pd.DataFrame) -> Claim:
         "Focus guards against sentences that rest on few frames.",
         [
             Criterion(
-                f"Samples of {USUAL_SIZE:,} frames with a top-ten sentence that rests on under 5",
+                f"Samples of {USUAL_SIZE:,} frames with a top-ten sentence about under 5 frames",
                 targets.RARELY,
                 rate_of(weighted > 0, "samples"),
                 unit="%",
@@ -116,8 +116,8 @@ def _table_4() -> Claim:
             for weight, way in ways.items()
         ],
         variant="The table's own truth, focus and simplicity, put into Eq. 7.",
-        note="The equation fits and the weights do not. One other weight gives all ten values, "
-        "so this looks like a slip in the caption.",
+        note="The caption's weights do not give the table, but weights of 3 give all ten values. "
+        "So this looks like a slip in the caption.",
         page="5-summaries/3-experiment",
         section="The paper's arithmetic",
     )

@@ -155,8 +155,9 @@ def camera_angles() -> tuple[Diagram, Diagram]:
     for angle, word in {20: "low", 50: "medium", 80: "high"}.items():
         turn = np.radians(angle)
         camera = side.circle(90 + 150 * np.cos(turn), 164 - 150 * np.sin(turn), radius=5)
-        side.arrow(camera, person, "distance" if angle == 20 else "", colour=BLUE)
+        side.arrow(camera, person, colour=BLUE)
         side.label(camera.x + 12, camera.y, f"{word}: {angle}°", anchor="start")
+    side.label(188, 146, "distance", size=12, colour=BLUE)
     side.label(180, 182, "Elevation is the angle above the ground", size=12)
 
     top = Diagram(

@@ -77,9 +77,7 @@ def violin_plot(frames: pd.DataFrame, column: str, label: str) -> Any:
 
 
 def ranked_table(ranked: pd.DataFrame, caption: str) -> None:
-    """Statements that share their opening, by their conditions and measures."""
+    """Statements that share their opening: each one's conditions, truth and support."""
     places = ranked["text"].str.partition(" where ")[2].str.removesuffix(".")
-    shown = ranked[["value", "truth", "focus"]].assign(
-        frames=ranked["support"].map("{:,.0f}".format)
-    )
+    shown = ranked[["truth"]].assign(frames=ranked["support"].map("{:,.0f}".format))
     table(shown.set_axis(places.rename("Where")).rename(columns=str.capitalize), caption, "{:.2f}")

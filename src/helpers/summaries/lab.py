@@ -27,7 +27,7 @@ SCORES = {"shuffled": "Shuffled", "real": "Real"}
 
 
 def passes(p_values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Which sentences are beyond chance, once every try is paid for.
+    """Which sentences are beyond chance, given how many were tried.
 
     A sentence's length is its number of conditions.
     """
@@ -135,21 +135,25 @@ def experiment(
 
     # The tested search: a sentence's slice is the frames that it fits at least by half.
     slices = fits >= 0.5
-    z = z_scores(slices.sum(axis=1), slices[:, failed].sum(axis=1), frames, int(failed.sum()))
+    sizes = slices.sum(axis=1)
+    z = z_scores(sizes, slices[:, failed].sum(axis=1), frames, int(failed.sum()))
     p_values = np.array([math.erfc(score / math.sqrt(2)) / 2 for score in z])
     passed = np.asarray(passes(p_values, lengths.copy()))
     if passed.shape != z.shape or passed.dtype != bool:
         raise InputError("passes must return True or False for each sentence.")
     passed = passed & (z > 0)
 
+    weak = planted[:frames]
+    in_both = slices[:, weak].sum(axis=1)
+    ious = in_both / np.maximum(sizes + weak.sum() - in_both, 1)
+
     def report(sentence: int, quantifier: str, basis: str) -> View:
-        inside, weak = slices[sentence], planted[:frames]
         return {
             "number": sentence,
             "text": f"{quantifier} frames fail where {wording(data, sentences[sentence])}.",
             "basis": basis,
-            "frames": np.flatnonzero(inside),
-            "iou": np.sum(inside & weak) / max(np.sum(inside | weak), 1),
+            "frames": np.flatnonzero(slices[sentence]),
+            "iou": ious[sentence],
         }
 
     paper = tested = None
@@ -171,8 +175,9 @@ def experiment(
         "passed": np.flatnonzero(passed),
         "paper": paper,
         "tested": tested,
+        "can_be_found": bool(ious.max() >= SAME_PLACE),
     }
-    return view | {"sentence": describe(view, scores, bool(spot), weighted)}
+    return view | {"sentence": describe(view, scores, len(set(spot)), weighted)}
 
 
 def finders(view: View) -> tuple[bool, bool]:
@@ -181,22 +186,34 @@ def finders(view: View) -> tuple[bool, bool]:
     return bool(paper and paper["iou"] >= SAME_PLACE), bool(tested and tested["iou"] >= SAME_PLACE)
 
 
-def describe(view: View, scores: str, is_planted: bool, weighted: bool) -> str:
+def describe(view: View, scores: str, planted_cells: int, weighted: bool) -> str:
     perfect, passed = len(view["perfect"]), len(view["passed"])
     tried = counted(len(view["support"]), "sentence")
     true = f"{perfect or 'none'} {'are' if perfect > 1 else 'is'} perfectly true"
     beyond = f"{passed or 'none'} {'pass' if passed > 1 else 'passes'} the test"
     counts = f"Of {tried}, {true}, and {beyond}."
-    if is_planted:
+    is_all_planted = planted_cells == CELLS
+    if is_all_planted and view["overall"] == 1:
+        return f"Every frame fails, so no place is worse than another. {counts}"
+    if planted_cells and not is_all_planted:
+        if not view["can_be_found"]:
+            return (
+                f"{counts} No sentence covers mostly the same frames as the planted weak spot, so "
+                "neither method can find it. Paint another shape, or drag a word to fit it."
+            )
         by_paper, by_test = ("finds" if found else "misses" for found in finders(view))
         ranked = "With weights on focus and simplicity" if weighted else "By truth alone"
         return (
             f"{counts} {ranked}, the paper's first sentence {by_paper} the planted weak spot. "
             f"The tested search {by_test} it."
         )
-    if scores == "real":
+    if is_all_planted:
+        reason = "The whole map is planted with one failure rate"
+    elif scores == "shuffled":
+        reason = "The scores are shuffled"
+    else:
         return f"These are the detector's real failures. {counts}"
-    noise = f"The scores are shuffled, so there is nothing to find. {counts}"
+    noise = f"{reason}, so there is nothing to find. {counts}"
     if passed:
         return f"{noise} That is a false alarm."
     return f"{noise} Every perfect sentence here is luck." if perfect else noise

@@ -117,6 +117,12 @@ def test_silly_settings_get_a_true_sentence(data):
     view = lab.experiment(data, spot=tuple(range(lab.CELLS)), rate=1.0)
     assert len(view["perfect"]) == np.count_nonzero(view["support"])
     assert "none passes the test" in view["sentence"]
+    assert view["sentence"].startswith("Every frame fails")
+    for scores in lab.SCORES:
+        everywhere = lab.experiment(data, scores, spot=tuple(range(lab.CELLS)))["sentence"]
+        assert "one failure rate, so there is nothing to find" in everywhere
+    nearly = lab.experiment(data, spot=tuple(range(lab.CELLS - 1)))
+    assert "neither method can find it" in nearly["sentence"]
     squeezed = lab.experiment(data, frames=50, corners=(0, 1, 2, 3, 4, 5))
     assert squeezed["support"][:4].tolist() == [0, 0, 0, 50]
 
