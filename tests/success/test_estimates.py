@@ -129,6 +129,19 @@ def test_the_report_leads_with_the_states_where_another_action_does_better(talli
     assert (found.widget().state, found.focus(7).widget().state) == ("500", "7")
 
 
+def test_the_report_says_what_it_counted(log):
+    def text(log, **options):
+        return " ".join(str(estimate(log, **options)).split())
+
+    assert "visits are the episodes in which it was taken" in text(log)
+    assert "visits are the times that it was taken" in text(log, every_visit=True)
+    assert "overall" not in text(log)
+    assert "Its overall chance is" in text(log.assign(task="a"), chain=["a"])
+    assert "detour" not in text(log)
+    forced = log.assign(detour=log["episode"] == log["episode"].iloc[0])
+    assert "with a detour: 1. A detour is an action that was forced" in text(forced)
+
+
 def test_the_page_has_the_state_asked_for_however_rare(tallied, monkeypatch):
     monkeypatch.setattr("xaibook.success.widgets.explorer.MAX_STATES", 1)
     widget = estimate(tallied({("t", 0, "a"): (5, 9), ("t", 1, "a"): (1, 1)})).focus(1).widget()

@@ -70,7 +70,10 @@ def estimate(
     if not steps.won.any():
         notes.append("No episode succeeded. Check what counts as a success.")
     if len(pairs) > _MANY_PAIRS and (pairs["visits"] == 1).mean() > _NEARLY_ALL:
-        notes.append("Nearly every pair was seen once. Group the states, or log more episodes.")
+        notes.append(
+            "Nearly every pair of a state and an action was seen once. "
+            "Group the states, or log more episodes."
+        )
     overall = chained(pairs, tasks, chain) if len(chain) else None
     return Estimates(
         pairs=pairs,

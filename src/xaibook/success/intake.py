@@ -83,7 +83,11 @@ def read_log(
         if set(episode_task) - set(episode_task[on_policy]):
             raise InputError(f"{table.name}: a task has no episode without a detour. Log some.")
     if not on_policy.all():
-        notes.append(f"Episodes with a detour, counted only for their moves: {sum(~on_policy):,}.")
+        notes.append(
+            f"Episodes with a detour: {sum(~on_policy):,}. A detour is an action that was forced "
+            "on the agent, to see what follows. So these episodes count towards the actions' "
+            "chances, but not towards the share of episodes that succeed."
+        )
     notes += getattr(source, "attrs", {}).get("notes", [])
     task, state, action = (replace(part, codes=part.codes[moves]) for part in (task, state, action))
     return Log(

@@ -185,8 +185,8 @@ def _labels(
         )
         if binned:
             notes.append(
-                "The states are bins. Within one, actions may differ in where they were taken, "
-                "and not in what they do."
+                "The states are bins: each covers a range of observations. So an action may look "
+                "better only because it was taken in an easier part of that range."
             )
     if labels["action"] is None:
         table = np.array(actions, float).reshape(len(actions), -1)

@@ -14,6 +14,7 @@ from xaibook.success.sections import (
     improvement_section,
     state_sections,
     task_sections,
+    terms_section,
 )
 from xaibook.success.sentences import Option, sentence
 from xaibook.success.states import options_by_state
@@ -111,7 +112,8 @@ class Estimates(Report):
     def _findings(self) -> list[Section]:
         tasks = task_sections(self.tasks)
         lead = improvement_section(self.improvements, self.pairs)
-        return [lead, *tasks] if len(self.improvements) else [*tasks, lead]
+        terms = terms_section(self.every_visit, has_chain=self.overall is not None)
+        return [lead, *tasks, terms] if len(self.improvements) else [*tasks, lead, terms]
 
     def _details(self) -> list[Section]:
         return state_sections(self.pairs, self.tasks, self.overall, self._states, self._top)

@@ -26,7 +26,20 @@ def task_sections(tasks: pd.DataFrame) -> list[Section]:
         sections.append(Section(f"{label}{count} succeed, {rate}."))
     if len(tasks) > _MAX_TASKS:
         sections.append(Section(f"Those are the first {_MAX_TASKS} of {len(tasks):,} tasks."))
-    return [*sections, Section("Brackets hold 95% intervals.")]
+    return sections
+
+
+def terms_section(every_visit: bool, has_chain: bool) -> Section:
+    """What the report's words mean."""
+    visits = "the times that" if every_visit else "the episodes in which"
+    text = (
+        "The agent's choice in a state is the action that it took most often there. An action's "
+        f"visits are {visits} it was taken there, and its chance of success is the share of those "
+        "that ended in success."
+    )
+    if has_chain:
+        text += " Its overall chance is that of finishing this task and every later one."
+    return Section(f"{text} Brackets hold 95% intervals.")
 
 
 def improvement_section(better: pd.DataFrame, pairs: pd.DataFrame) -> Section:
@@ -45,7 +58,7 @@ def improvement_section(better: pd.DataFrame, pairs: pd.DataFrame) -> Section:
     ]
     text = f"In {counted(len(better), 'state')}, another action clearly beats the agent's choice."
     if len(better) > len(items):
-        text += f" These {len(items)} matter most:"
+        text += f" These {len(items)} cause the most failures:"
     return Section(text, items=items)
 
 
@@ -74,7 +87,7 @@ def state_sections(
             sections.append(_state(heading, options, chained.get(state, []), bool(states)))
         count = task_pairs["state"].nunique()
         if not states and count > top:
-            sections.append(Section(f"Those are the {top:,} busiest of {count:,} states."))
+            sections.append(Section(f"Those are the {top:,} most visited of {count:,} states."))
     return sections
 
 

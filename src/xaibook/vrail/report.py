@@ -44,11 +44,14 @@ class Run(Report):
     def notes(self) -> list[str]:  # type: ignore[override]
         """Whatever a reader should know before trusting the weights."""
         settings = self._settings
-        notes = ["This is one run. For intervals, give runs of several seeds to weight_intervals."]
+        notes = [
+            "This is one run. For intervals, train with several seeds, and pass the runs to "
+            "vrail.weight_intervals."
+        ]
         if settings.shaping and settings.fit_to == "shaped":
             notes.append(
-                "The weights are fitted to shaped values, so they are not at their true size. "
-                "The default settings mend that."
+                "The weights are fitted to values that the agent's extra rewards (the shaping) "
+                "have shifted, so they are not at their true size. The default settings mend that."
             )
         fixed = [name for name, weight in self.weights.items() if np.isnan(weight)]
         if fixed:
@@ -122,11 +125,19 @@ class Run(Report):
         steps = counted(self.episodes["steps"].sum(), "step")
         return [
             Section(
-                f"After {episodes} and {steps}, "
-                f"the mean return of the last {len(last)} is {last.mean():.2f}. A weight "
-                "is what one unit of a feature adds to the value of a state."
-            )
+                f"After {episodes} and {steps}, the mean return (an episode's total reward) "
+                f"of the last {len(last)} is {last.mean():.2f}."
+            ),
+            Section(
+                "A state's value is the reward that the agent expects from there on. A weight is "
+                "what one unit of a feature adds to it. Where exactly one feature of a group is "
+                "on, each is compared with the group's average."
+            ),
         ]
+
+    def _widget_caption(self) -> str:
+        episodes = counted(self._settings.episodes, "episode")
+        return f"A cycle is {episodes} of training, after which the weights are fitted again."
 
     def _details(self) -> list[Section]:
         ranked = self.weights.dropna().sort_values(key=abs, ascending=False).head(_SHOWN_WEIGHTS)

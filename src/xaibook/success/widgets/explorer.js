@@ -122,7 +122,8 @@ function floor(model, grid, key) {
       { class: "xw-note" },
       "The chance of its choice: ",
       tag("span", { style: "white-space:nowrap" }, "0%", scale, "100%."),
-      ` Stripes: nothing to count. ${key}`,
+      tag("br"),
+      `A striped cell has no figure. ${key}`,
     ),
   );
   return { element, paint };
@@ -160,7 +161,7 @@ function render({ model, el }) {
     let heading = `${map ? "Cell" : "State"} ${model.get("state")}. `;
     if (view && view.total > states.size) {
       const [shown, total] = [states.size, view.total].map((count) => count.toLocaleString("en"));
-      heading += `Only the ${shown} busiest of ${total} states are here.`;
+      heading += `Only the ${shown} most visited of ${total} states are here.`;
     }
     answers.replaceChildren(tag("p", { class: "xw-note" }, heading));
     if (!view) {
