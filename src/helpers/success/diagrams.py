@@ -207,7 +207,7 @@ def chain(rates: Sequence[float]) -> Diagram:
         panel.line(bar, colour=colour, fill=True)
         panel.label(end + 6, y, f"{count:,.0f}", anchor="start")
         if place:
-            panel.arrow((98, y - 41), (98, y - 13), f"× {rates[place - 1]:.0%} get through")
+            panel.arrow((98, y - 41), (98, y - 13), f"× {rates[place - 1]:.1%} get through")
     return panel
 
 

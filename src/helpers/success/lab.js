@@ -161,7 +161,11 @@ function draw(stage, lab) {
       ),
       tag("div", {}, key, chart, trainAgain),
     ),
-    tag("div", { class: "xw-row" }, ...["epsilon", "slip", "episodes"].map(lab.control)),
+    tag(
+      "div",
+      { class: "xw-row room-sliders" },
+      ...["epsilon", "slip", "episodes"].map(lab.control),
+    ),
     lab.sentence,
     tag(
       "div",
@@ -171,7 +175,7 @@ function draw(stage, lab) {
     tag(
       "p",
       { class: "xw-note" },
-      "Three answers, in per cent: if the agent follows its arrows from this cell, will it reach the star? Blank means no figure.",
+      "If the agent follows its arrows from this cell, will it reach the star? Bluer is likelier, and figures are in per cent. An unshaded cell has no answer.",
     ),
   );
 

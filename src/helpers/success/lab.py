@@ -128,7 +128,7 @@ def train(
 def experiment(
     room: Annotated[tuple[str, ...], Drawn()] = ROOM,
     epsilon: Annotated[float, Slider("Random moves in training, ε:", 0, 1, 0.05, "%")] = 0.7,
-    slip: Annotated[float, Slider("Slips on the floor:", 0, 0.6, 0.05, "%")] = 0.1,
+    slip: Annotated[float, Slider("Moves that slip sideways:", 0, 0.6, 0.05, "%")] = 0.1,
     episodes: Annotated[int, Slider("Episodes of training:", 200, 6000, 200)] = 2000,
     seed: Annotated[int, Drawn()] = 0,
     count: Callable[[Sequence[Episode]], np.ndarray] = count,

@@ -34,6 +34,12 @@ def test_frozen_counts_are_near_the_exact_chances_and_memory_is_not(seed):
     assert np.nanmean(np.abs(last["memory"] - last["exact"])) > 0.2
 
 
+def test_the_edit_that_the_page_proposes_closes_under_a_fifth_of_the_gap():
+    before = lab.gap_in(lab.experiment())
+    after = lab.gap_in(lab.experiment(count=lambda memory: lab.count(memory[-200:])))
+    assert 0.8 * before < after < before
+
+
 def test_silly_settings_get_a_true_sentence():
     view = lab.experiment(epsilon=0.0)
     assert "never found the goal" in view["sentence"]
