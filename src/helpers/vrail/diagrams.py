@@ -76,9 +76,11 @@ def heights() -> Diagram:
     panel.line([(244, low), (356, low)], weight=3, colour=BLUE)
     for x, text in ((58, "Waiting\nΦ = 0"), (180, "Aboard\nΦ = 5"), (302, "Over\nΦ = 0")):
         panel.label(x, low + 22, text)
-    panel.arrow((72, low - 8), (108, high - 4), "pick up\nbonus +5", bend=12, colour=GREEN)
+    panel.arrow((72, low - 8), (108, high - 4), bend=12, colour=GREEN)
+    panel.label(42, high + 12, "pick up\nbonus +5", size=12, colour=GREEN)
     panel.arrow((130, high - 14), (230, high - 14), "drive: bonus 0")
-    panel.arrow((252, high - 4), (288, low - 8), "drop off\nbonus −5", bend=12, colour=ORANGE)
+    panel.arrow((252, high - 4), (288, low - 8), bend=12, colour=ORANGE)
+    panel.label(318, high + 12, "drop off\nbonus −5", size=12, colour=ORANGE)
     return panel
 
 
@@ -126,7 +128,7 @@ def weighted_sum() -> Diagram:
         panel.box(60, 40 + 42 * row, name, width=112, colour=GREY)
         panel.arrow(panel.circle(148, 40 + 42 * row, weight, colour=GREEN), total)
     value = panel.box(288, 160, "max Q = 7", "the agent's value", width=120)
-    panel.arrow(value.at(0, -1), (288, total.at(0, 1)[1] + 2), "fit: 2\ntoo low", dashed=True)
+    panel.arrow(value.at(0, -1), (288, total.at(0, 1)[1] + 2), "Φ is 2\ntoo low", dashed=True)
     return panel
 
 
@@ -232,8 +234,10 @@ def _advice_map(panel: Diagram, x: float, potential: np.ndarray, destination: st
     states = np.flatnonzero((task.PARTS[:, 2:] == aboard).all(axis=1))
     best, right = (each[states].reshape(5, 5) for each in task.advice(potential))
     marks = np.array([*"↓↑→←●⚑"])[best]
-    cells = panel.grid(x, 102, marks.tolist(), shades=0.7 * ~right, colours=ORANGE)
-    for ((_, column), cell), state in zip(cells.items(), states.tolist(), strict=True):
+    blank = np.full(marks.shape, "").tolist()
+    cells = panel.grid(x, 102, blank, shades=0.7 * ~right, colours=ORANGE)
+    for ((row, column), cell), state in zip(cells.items(), states.tolist(), strict=True):
+        panel.label(cell.x, cell.y, marks[row, column], size=19)
         if column < 4 and task.blocked(state)[rules.MOVES.index("east")]:
             panel.line([cell.at(1, -1), cell.at(1, 1)], weight=3.5)
     panel.circle(*cells[rules.STANDS[destination]].at(0, 0), radius=13)

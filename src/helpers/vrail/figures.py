@@ -9,6 +9,7 @@ import pandas as pd
 from helpers.estimates import Estimate
 from helpers.style import BLUE, GREY, INK, ORANGE
 from helpers.vrail.runs import (
+    PUBLISHED_GAIN,
     converged,
     identified,
     potentials,
@@ -37,6 +38,7 @@ def label_features(axes: Any, side: str = "x", positions: np.ndarray = POSITIONS
     axis.set_ticks(middles, ["row", "column", "passenger", "dest."], minor=True, fontsize=9)
     axis.set_tick_params(which="minor", length=0, pad=16)
     if side == "y":
+        axis.set_tick_params(which="minor", pad=21)  # "in" is wider than a line is tall
         for label in axis.get_ticklabels(minor=True):
             label.set(rotation=90, verticalalignment="center")
     axis.grid(False)
@@ -114,6 +116,7 @@ def draw_gains(axes: Any, gains: Mapping[str, Estimate]) -> str:
         axes.plot([100 * gain.low, 100 * gain.high], [row, row], color=BLUE)
         axes.plot(100 * gain.value, row, "o", color=BLUE)
     axes.axvline(0, color=INK, linewidth=1)
+    axes.axvline(100 * PUBLISHED_GAIN, color=ORANGE, linestyle="--", linewidth=1.2)
     axes.set_yticks(range(len(gains)), list(gains))
     axes.set(ylim=(len(gains) - 0.5, -0.5), xlim=(-20, 30), xlabel="Gain, in percentage points")
     axes.grid(False, axis="y")
@@ -136,7 +139,12 @@ def potential_map(arms: Mapping[str, str]) -> PotentialMap:
 
 
 def draw_pairs(axes: Any, pairs: np.ndarray, limit: float) -> None:
-    """A heat map of (feature, feature), from −``limit`` to ``limit``. NaN is grey."""
+    """A heat map of (feature, feature), from −``limit`` to ``limit``.
+
+    NaN is grey. A frame marks the block of passenger and destination.
+    """
+    from matplotlib.patches import Rectangle
+
     image = axes.imshow(pairs, cmap="RdBu", vmin=-limit, vmax=limit)
     axes.set_facecolor("#B0B0B0")
     for side in "xy":
@@ -144,4 +152,8 @@ def draw_pairs(axes: Any, pairs: np.ndarray, limit: float) -> None:
     for edge in np.cumsum(rules.SHAPE)[:-1] - 0.5:
         axes.axhline(edge, color="black", linewidth=0.5)
         axes.axvline(edge, color="black", linewidth=0.5)
+    rows, columns, places, destinations = rules.SHAPE
+    corner = rows + columns - 0.5, rows + columns + places - 0.5
+    frame = Rectangle(corner, places, destinations, fill=False, edgecolor="black", linewidth=2.5)
+    axes.add_patch(frame).set_clip_on(False)
     axes.figure.colorbar(image, shrink=0.7, pad=0.02)

@@ -20,10 +20,10 @@ LABELS = {
     "values": "All the values",
     "exact": "Exact V*",
     "copy": "Copied network",
-    "rewired": "Copied, rewired",
-    "source": "Tuned, nothing",
-    "tuned-quadratic": "Tuned, quadratic Φ",
-    "tuned-exact": "Tuned, exact V*",
+    "rewired": "Rewired copy",
+    "source": "Tuned DQN",
+    "tuned-quadratic": "Tuned + quadratic Φ",
+    "tuned-exact": "Tuned + exact V*",
 }
 
 

@@ -68,6 +68,14 @@ def test_the_edit_that_the_page_proposes_ends_the_loop():
     assert returns["bonus"] == returns["potential"]
 
 
+def test_half_of_that_fine_does_not_end_it():
+    def half_fined(size, before, after):
+        bonus = size * (after > before) - size / 2 * (after < before)
+        return lab.extra_pay(size, before, after) | {"bonus": bonus}
+
+    assert not lab.experiment(size=5.0, extra_pay=half_fined)["trips"]["bonus"]["delivered"]
+
+
 @pytest.mark.parametrize(
     "controls", [{"cell": 25}, {"cell": 1.5}, {"passenger": 4}, {"destination": 0}, {"cell": (1,)}]
 )
