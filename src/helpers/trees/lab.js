@@ -147,7 +147,7 @@ function ruleEditor(lab, branch, number) {
   );
   function light(action) {
     for (const select of [inputs.ifYes, inputs.ifNo]) {
-      select.classList.toggle("xw-lit", select.value === action);
+      select.classList.toggle("drive-answer", select.value === action);
     }
   }
   return { element, light };
@@ -273,7 +273,7 @@ function draw(stage, lab) {
     tag(
       "p",
       { class: "xw-note" },
-      "Drag the coin or the start. Each line is an episode; you watch the bold one. Grad-CAM is yellow where it counts most. Orange outlines each rule's present answer.",
+      "Drag the coin or the start. Each line is an episode; you watch the bold one. Grad-CAM is yellow where it counts most. Orange outlines the regions that the rules ask about, and below, their present answers.",
     ),
     tag("div", { class: "drive-clock" }, button("Play", replay), clock, counter),
     lab.sentence,

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 from sklearn.tree import DecisionTreeClassifier
 
 from helpers.labs import Data, Lab
@@ -63,6 +64,14 @@ def test_the_lessons_do_not_hinge_on_the_seed(data, seed):
     assert outcomes == [lab.WIN_LESS, lab.STILL_WINS, lab.SELDOM_WINS]
 
 
+def test_a_blind_guess_wins_nothing_and_agrees_more_than_the_rules(data):
+    """As the answer to the page's "Try it" says."""
+    blind = lab.experiment(data, decide=lambda shares, rules: ["forward", "none", "no jump"])
+    assert blind["rules"]["wins"] == 0
+    assert blind["agreement"] == pytest.approx(blind["baseline"])
+    assert blind["agreement"] > lab.experiment(data)["agreement"]
+
+
 def test_the_network_stalls_on_its_likeliest_actions(data):
     view = lab.experiment(data, sampled=False)
     outcomes = view["network"]["outcomes"]
@@ -92,6 +101,9 @@ def test_the_scene_and_the_rules_change_by_pointer_and_by_keyboard(page, show_li
     widget = Lab(lab, lab_data.arrays(), lab_data.scenery())
     show_live(widget)
     root, plan = page.locator("[data-lab]"), page.locator(".drive-plan").first
+    page.get_by_label("Decision").fill("0")  # With its back to the platform, the move rule says no.
+    expect(page.get_by_label("move: if not")).not_to_have_css("box-shadow", "none")
+    expect(page.get_by_label("move: if so")).to_have_css("box-shadow", "none")
     coin = plan.get_by_label("The coin.")
     coin.locator("rect").hover(force=True)
     box = plan.bounding_box()
