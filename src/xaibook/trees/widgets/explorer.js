@@ -149,7 +149,7 @@ function pictures(model, data) {
     mask.src = data.masks[model.get("frame")];
   });
   const figures = [captioned("Camera", camera), captioned("Class mask", mask)];
-  return tag("div", { class: "xw-views xw-small" }, ...figures);
+  return tag("div", { class: "xw-views" }, ...figures);
 }
 
 function note(data) {
@@ -160,6 +160,7 @@ function note(data) {
     { class: "xw-note" },
     `The trees were grown on ${frames} frames of this recording${anew}. `,
     "Agreement is counted on those same frames, which flatters it. ",
+    "The features are each region's classes, stacked by their shares. ",
     "Orange marks this frame's path, and the regions that it asks about.",
   );
 }

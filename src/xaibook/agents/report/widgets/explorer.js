@@ -88,7 +88,8 @@ function relianceBars(reliance) {
     const [low, high] = [row[`${player}_low`], row[`${player}_high`]];
     const whisker = tag("u", { style: `left:${length(low)};width:${length(high - low)}` });
     const filled = tag("b", { style: `width:${length(row[player])}` });
-    return tag("div", { class: `xw-reliance-${player}` }, filled, row[player] ? whisker : "");
+    const track = tag("div", {}, filled, row[player] ? whisker : "");
+    return tag("div", { class: `xw-reliance-${player}` }, track, percent(row[player]));
   }
   const rows = leading.flatMap((row) => [
     tag("span", {}, row.swatch ? colourChip(row.swatch) : "", row.feature),
@@ -182,7 +183,8 @@ function render({ model, el }) {
   const parts = [
     part(
       "What each one reads",
-      "How often spoiling an input changes the action. Blue: the agent. Orange: the rules.",
+      "How often spoiling an input changes the action, with a line for its 95% interval. " +
+        "Blue: the agent. Orange: the rules.",
       relianceBars(data.reliance),
     ),
     part(
