@@ -90,8 +90,8 @@ def claims() -> list[Claim]:
                 )
             ],
             variant=_VARIANT,
-            note="We ask for at least the lowest score in the paper's tables. The paper's figure "
-            "shown here is their mean. "
+            note="We ask for at least the score of the paper's worst agent. The paper's figure "
+            "shown here is the mean of its twelve. "
             "Our own critique: this test says little, since copying the previous frame scores "
             f"{with_interval(copying)}. On fresh episodes the trees do lead the commonest action, "
             f"by {with_interval(lead, '.1f')} points.",
@@ -110,8 +110,9 @@ def claims() -> list[Claim]:
             ],
             variant=_VARIANT,
             note=f"With standard Grad-CAM the gain is {with_interval(by_equations, '.1f')} points. "
-            "Our own critique: a map is made for the action being predicted. With that action "
-            f"hidden, on fresh episodes, the gain is {with_interval(hidden, '.1f')}.",
+            "Our own critique: a map is made for the action being predicted. For one fixed "
+            "action, on fresh episodes, the authors' variant gains "
+            f"{with_interval(hidden, '.1f')}.",
             page=_EXPERIMENT,
             section="Tables 1 and 2",
         ),

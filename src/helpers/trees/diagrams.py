@@ -43,7 +43,7 @@ def method(frame: np.ndarray, mask: np.ndarray, heat: np.ndarray) -> Diagram:
     panel.arrow(looked, features, colour=ORANGE, dashed=True)
     panel.label(166, 232, "weighs the\npixels", size=12, colour=ORANGE)
     panel.arrow(theirs.at(1, -0.6), tree.at(-1, 0.3), dashed=True)
-    panel.label(140, 300, "labels to\nlearn from", size=12)
+    panel.label(126, 298, "labels to\nlearn from", size=12)
     panel.arrow(theirs, same, via=[(55, 415)])
     panel.arrow(ours, same, via=[(291, 415)])
     return panel

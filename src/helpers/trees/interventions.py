@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xaibook.agents.report.widgets import RuleExplorer
-from xaibook.core.formatting import percent
+from xaibook.core.formatting import counted, percent
 from xaibook.core.results import stored_file
 
 METHODS = {"viper": "VIPER", "unscreened": "Ours, all inputs", "explain": "Ours"}
@@ -53,12 +53,15 @@ def visual_table(scores: pd.DataFrame) -> pd.DataFrame:
     """A row for each agent that sees."""
     runs = scores.set_index("task").loc[list(VISUAL_TASKS)]
     columns = {
-        "Rules": runs["leaves"],
         "Score": runs["score mean"].map("{:.2f}".format),
         "Fidelity": runs["agreement"].map(percent),
         "Verdict": runs["verdict"],
     }
-    return pd.DataFrame(columns).rename(VISUAL_TASKS).rename_axis("Task")
+    names = {
+        task: f"{VISUAL_TASKS[task]}, {counted(rules, 'rule')}"
+        for task, rules in runs["leaves"].items()
+    }
+    return pd.DataFrame(columns).rename(names).rename_axis("Task")
 
 
 def stored_explorer(task: str) -> RuleExplorer:

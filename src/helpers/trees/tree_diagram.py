@@ -137,9 +137,9 @@ class _Drawing:
             start, end = node.parent.shape.at(side / 3, 1), at.at(0, -1)
             ink = ORANGE if node.on_path else None
             panel.line([start, end], colour=ink, weight=3.5 if node.on_path else 1.2)
-            x = (start[0] + end[0]) / 2
+            # Just past the line's end, where neither it nor its neighbour runs through the word.
             lean = np.sign(end[0] - start[0]) or side
-            panel.label(x + 17 * lean, start[1] + 12, node.answer, size=12, colour=ink)
+            panel.label(end[0] + 15 * lean, end[1] - 9, node.answer, size=12, colour=ink)
 
     def panel(self, rows: list[list[_Node]], title: str) -> Diagram:
         question = _TEXT if self.features is None else _TEXT + _CHART

@@ -2,30 +2,26 @@
 
 import pandas as pd
 
-from xaibook.core.formatting import percent
+from xaibook.core.formatting import counted, percent
 from xaibook.studies.trees.zoo import AGENTS
 
 
 def _label(agent: str) -> str:
     algorithm, _, task = agent.partition("/")
-    task = task.rpartition("-")[0].replace("Continuous", ", continuous").replace("Lunar", "")
+    task = task.rpartition("-")[0].replace("Continuous", ", cont.").replace("Lunar", "")
     return f"{task} ({algorithm.upper()})"
-
-
-def _by_agent(table: pd.DataFrame) -> pd.DataFrame:
-    return table.reindex(AGENTS).rename(_label).rename_axis("Agent")
 
 
 def rules_table(scores: pd.DataFrame) -> pd.DataFrame:
     """Each agent's rules, and the verdict on them."""
     ours = scores.query("method == 'explain'").set_index("agent")
     columns = {
-        "Leaves": ours["leaves"],
         "Score": ours["score"].map("{:.2f}".format),
-        "Agreement": ours["agreement"].map(percent),
+        "Agrees": ours["agreement"].map(percent),
         "Verdict": ours["verdict"],
     }
-    return _by_agent(pd.DataFrame(columns))
+    names = [f"{_label(agent)}, {counted(ours['leaves'][agent], 'rule')}" for agent in AGENTS]
+    return pd.DataFrame(columns).reindex(AGENTS).set_axis(pd.Index(names, name="Agent"))
 
 
 def method_table(scores: pd.DataFrame) -> pd.DataFrame:
@@ -35,4 +31,4 @@ def method_table(scores: pd.DataFrame) -> pd.DataFrame:
     large = runs.last().groupby(["method", "agent"]).mean()
     columns = {"Ours": alike["explain"], "VIPER": alike["viper"], "Cloning": alike["cloning"]}
     columns |= {"VIPER, 32": large["viper"], "Cloning, 32": large["cloning"]}
-    return _by_agent(pd.DataFrame(columns))
+    return pd.DataFrame(columns).reindex(AGENTS).rename(_label).rename_axis("Agent")
