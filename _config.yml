@@ -39,6 +39,7 @@ sphinx:
       - xaibook.book.reference
       - xaibook.book.runtime
       - xaibook.book.search
+      - xaibook.book.tables
     html_title: Explanations You Can Check
     html_static_path: [book/_static]
     html_css_files: [book.css]

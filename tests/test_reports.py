@@ -14,10 +14,12 @@ import pandas as pd
 import pytest
 import torch
 from IPython.core.formatters import DisplayFormatter
+from playwright.sync_api import expect
 from torch import nn
 
 from xaibook import agents, pruning, success, summaries, trees, vrail
 from xaibook.core.report import Report
+from xaibook.core.report.sections import Section, as_html, as_page
 from xaibook.core.results import stored_file
 from xaibook.core.text import printable
 from xaibook.core.widget import Widget
@@ -183,6 +185,36 @@ def test_its_page_opens_with_the_finding_and_fits_a_phone(report, page, tmp_path
     assert page.locator(".xw :is(button, select, input)").count()
     assert not page.locator("img[src=x]").count()
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert not page.faults
+
+
+def assert_no_table_scrolls(page):
+    boxes = page.locator(".xr div:has(> table)")
+    hidden_widths = "boxes => boxes.map(box => box.scrollWidth - box.clientWidth)"
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert max(boxes.evaluate_all(hidden_widths), default=0) <= 1
+
+
+def test_no_table_of_its_page_is_cut_on_a_phone(report, page, tmp_path):
+    report.save_html(tmp_path / "report.html")
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto((tmp_path / "report.html").as_uri())
+    page.locator("details").evaluate_all("folds => folds.forEach(fold => fold.open = true)")
+    assert_no_table_scrolls(page)
+
+
+def test_a_wide_table_is_stacked_on_a_phone_with_each_value_under_its_name(page, tmp_path):
+    names = ["Model", NAME, "Parameters", "Multiplications", "Milliseconds"]
+    rows = [names, ["Pruned", "99.5%", "11,689,512", "1,814,073,344", "12.75"]]
+    (tmp_path / "wide.html").write_text(as_page("Wide", [as_html([Section(rows=rows)])]), "utf-8")
+    page.goto((tmp_path / "wide.html").as_uri())
+    expect(page.locator("th").first).to_be_visible()
+
+    page.set_viewport_size({"width": 375, "height": 700})
+    expect(page.locator("th").first).to_be_hidden()
+    assert_no_table_scrolls(page)
+    labels = "cells => cells.map(cell => JSON.parse(getComputedStyle(cell, '::before').content))"
+    assert page.locator("td").evaluate_all(labels) == list(map(printable, names))
     assert not page.faults
 
 

@@ -1,8 +1,7 @@
 /* global Search */ // Sphinx's own, on the search page.
-// Under a table or an equation that is wider than the page, say that it scrolls.
+// Under an equation or a printed text that is wider than the page, say that it scrolls.
 function cueScrolling() {
-  const wide =
-    "figure.table > div, .pst-scrollable-table-container, div.math, .cell_output pre, .xs-rows";
+  const wide = "div.math, .cell_output pre, .highlight-text pre";
   for (const box of document.querySelectorAll(`article :is(${wide})`)) {
     const cue = Object.assign(document.createElement("p"), {
       className: "scroll-cue",
@@ -15,6 +14,18 @@ function cueScrolling() {
       box.tabIndex = cue.hidden ? -1 : 0;
     };
     new ResizeObserver(update).observe(box);
+  }
+}
+
+// A command wraps, and a browser would end a line after the hyphens of an option.
+function keepOptionsWhole() {
+  for (const command of document.querySelectorAll(".highlight-sh pre")) {
+    for (const word of [...command.childNodes]) {
+      if (word.nodeType !== Node.TEXT_NODE || !word.data.startsWith("-")) continue;
+      const option = Object.assign(document.createElement("span"), { className: "option-name" });
+      word.replaceWith(option);
+      option.append(word);
+    }
   }
 }
 
@@ -55,4 +66,5 @@ function tidySearch() {
 }
 
 cueScrolling();
+keepOptionsWhole();
 tidySearch();

@@ -30,10 +30,16 @@ def say(text: str, when: object = True, otherwise: str = "") -> None:
     display(Markdown("\n".join(line.strip() for line in text.strip().splitlines())))
 
 
+def _code(escaped: str) -> str:
+    """Each word with a hyphen is marked, so that the book can keep it on one line."""
+    words = [f"<span>{word}</span>" if "-" in word else word for word in escaped.split(" ")]
+    return f"<code>{' '.join(words)}</code>"
+
+
 def aside(label: str, text: str) -> None:
     """A small remark on where something came from. Backticks mark code."""
     parts = escape(" ".join(text.split())).split("`")
-    parts[1::2] = [f"<code>{code}</code>" for code in parts[1::2]]
+    parts[1::2] = map(_code, parts[1::2])
     body = "".join(parts)
     display(HTML(f'<p class="aside"><b>{escape(label)}.</b> {body}</p>'))
 

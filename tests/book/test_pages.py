@@ -15,6 +15,9 @@ from xaibook.core.files import project_folder
 
 PAGES = [path.with_suffix(".html") for path in notebooks(read_contents(project_folder()))]
 PAGES += [Path("book", f"{path.stem}.html") for path in project_folder().glob("book/*.md")]
+PAGES += [Path("docs", f"{path.stem}.html") for path in project_folder().glob("docs/*.md")]
+CUT_OFF = """cells => cells.filter(cell => cell.getBoundingClientRect().right > innerWidth)
+  .map(cell => cell.textContent)"""
 TEXT_SIZES = """all => all.filter(text => text.checkVisibility()).map(
   text => text.getAttribute("font-size") * text.getScreenCTM().a || 13)"""
 
@@ -36,6 +39,7 @@ def test_a_page_is_whole_and_fits_a_phone(page, visit, built_book, name):
     assert min(page.locator("svg.diagram text").evaluate_all(TEXT_SIZES), default=11) >= 11
     assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.locator("article :is(th, td):visible").evaluate_all(CUT_OFF) == []
     for link in map(urlsplit, page.evaluate("[...document.links].map(link => link.href)")):
         assert link.scheme != "file" or Path(url2pathname(link.path)).exists()
     assert not page.faults
@@ -122,13 +126,15 @@ def test_each_claim_of_the_scorecard_links_to_its_section(page, visit):
         assert f'<section id="{link.fragment}">' in html
 
 
-def test_a_table_too_wide_for_a_phone_says_that_it_scrolls(page, visit):
-    page.set_viewport_size({"width": 240, "height": 700})
-    visit("book/scorecard.html")
-    cue = page.locator("figure.table .scroll-cue").first
-    expect(cue).to_be_visible()
+def test_a_table_too_wide_for_a_phone_is_stacked_there_and_only_there(page, visit):
+    page.set_viewport_size({"width": 375, "height": 700})
+    visit("book/teaching.html")
+    header = page.get_by_role("columnheader", name="Half marks")
+    expect(header).to_be_hidden()
+    cell = page.locator("td", has_text="One is proposed")
+    assert cell.evaluate("cell => getComputedStyle(cell, '::before').content") == '"Half marks"'
     page.set_viewport_size({"width": 1280, "height": 700})
-    expect(cue).to_be_hidden()
+    expect(header).to_be_visible()
 
 
 def test_search_names_chapters_lists_a_page_once_and_skips_folded_code(page, visit):

@@ -100,4 +100,9 @@ def as_html(sections: Iterable[Section]) -> str:
 def as_page(title: str, parts: Iterable[str]) -> str:
     """A whole page, from pieces of HTML."""
     page = Template(_source("page.html"))
-    return page.substitute(title=html.escape(printable(title)), body="\n".join(parts))
+    return page.substitute(
+        title=html.escape(printable(title)),
+        tables_style=_source("tables.css"),
+        tables_script=_source("tables.js"),
+        body="\n".join(parts),
+    )
