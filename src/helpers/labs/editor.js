@@ -26,6 +26,12 @@ function codeBox(model, { code, label, onChange, onRun }) {
   replace(code);
   area.readOnly = !onChange;
   area.addEventListener("input", () => onChange(area.value));
+  area.addEventListener("keydown", (event) => {
+    const isModified = event.shiftKey || event.ctrlKey || event.metaKey;
+    if (!onRun || event.key !== "Enter" || !isModified) return;
+    event.preventDefault();
+    onRun();
+  });
 
   function upgrade() {
     const hadFocus = document.activeElement === area;

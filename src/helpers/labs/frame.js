@@ -130,7 +130,9 @@ function renderLab(draw, model, el) {
     const { answer, isAnswered } = state;
     const text = isAnswered ? (answer.error ?? answer.result.sentence) : null;
     root.setAttribute("aria-busy", !isAnswered);
-    root.classList.toggle("xl-failed", isAnswered && Boolean(answer.error));
+    // A failure lasts until the next result, so that the old one does not come back meanwhile.
+    if (answer.result) root.classList.remove("xl-failed");
+    if (isAnswered && answer.error) root.classList.add("xl-failed");
     status.setBusy(!isAnswered);
     readersCode.hidden = !state.code;
     sentence.say(text);

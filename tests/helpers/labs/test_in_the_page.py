@@ -101,13 +101,33 @@ def test_code_in_a_link_waits_and_a_damaged_link_does_no_harm(page, opened, sett
     expect(root).to_contain_text("That link is damaged")
 
 
-def test_settings_with_no_result_leave_no_stale_one(page, opened, settled):
+def test_settings_with_no_result_leave_no_stale_one_and_no_gap(page, opened, settled):
     root, _ = opened
+    page.set_viewport_size({"width": 375, "height": 700})
+    chart = root.locator(".xw-chart")
+    full_height = root.bounding_box()["height"]
+    chart_height = chart.bounding_box()["height"]
     for key in ("ArrowRight", "Space", "ArrowLeft", "ArrowDown", "Space"):
         page.locator(".xl-surface").press(key)
     settled(root)
     expect(root.locator(".xl-sentence")).to_contain_text("block every way")
-    expect(root.locator(".room-maps")).to_have_css("opacity", "0")
+    expect(root.locator(".room-maps")).to_be_hidden()
+    assert root.bounding_box()["height"] < full_height - chart_height
+
+    root.get_by_role("button", name="Reset").click()
+    settled(root)
+    expect(chart).to_be_visible()
+
+
+def test_shift_and_enter_runs_a_cell_whose_editor_cannot_load(page, show_live, settled):
+    page.route("**/editor.js", lambda route: route.abort())
+    show_live(Cell(lab.count, "print('hello')"))
+    cell = page.locator("[data-cell]")
+    cell.locator("textarea").fill(f"{QUARTER}\nprint(6 * 7)")
+    cell.locator("textarea").press("Shift+Enter")
+    assert settled(cell)["output"] == "42\n"
+    expect(cell.locator("textarea")).to_have_value(f"{QUARTER}\nprint(6 * 7)")
+    page.faults.clear()  # The browser logs the script that failed.
 
 
 def test_python_waits_until_a_lab_is_near(page, show_live):

@@ -16,7 +16,14 @@ const tag = (name, attributes = {}, ...children) =>
 const shape = (name, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
 
-const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+/** A share in per cent, with more `decimals` if need be: only none reads 0%, and only all 100%. */
+function percent(share, decimals = 1) {
+  const ROUNDING_ERROR = 1e-9;
+  const distance = Math.min(Math.abs(share), Math.abs(1 - share));
+  const shown = () => (100 * share).toFixed(decimals);
+  while (distance > ROUNDING_ERROR && [0, 100].includes(Number(shown()))) decimals++;
+  return `${shown()}%`;
+}
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
