@@ -14,7 +14,7 @@ from xaibook.core.files import project_folder
 pytestmark = pytest.mark.full
 LACKING = {
     "build": "book",
-    "run notebooks/3-pruning/2-method.ipynb": "book",
+    "run notebooks/3-pruning/2-method.ipynb": "course",
     "reproduce": "book",
     "train agent": "trees",
     "record simple-64 frames": "trees",

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from helpers.checks import agree, holds
     from helpers.diagrams import Diagram
     from helpers.estimates import spread, with_interval
+    from helpers.packages import require_packages
     from helpers.page import aside, say, show, table
     from helpers.recording import record
     from helpers.stored import read_study, stored_note
@@ -32,6 +33,7 @@ __all__ = [
     "holds",
     "read_study",
     "record",
+    "require_packages",
     "say",
     "show",
     "spread",
@@ -44,6 +46,7 @@ __all__ = [
 # Imported on first use, since a lab runs in a browser that has no IPython or pandas.
 _HOMES = {
     "record": "recording",
+    "require_packages": "packages",
     **dict.fromkeys(["agree", "holds"], "checks"),
     **dict.fromkeys(["Diagram"], "diagrams"),
     **dict.fromkeys(["spread", "with_interval"], "estimates"),

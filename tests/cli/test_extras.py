@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from importlib import metadata
 from types import SimpleNamespace
 
 import pytest
@@ -34,6 +35,7 @@ def bare(folder, command):
     ("command", "extra"),
     [
         ("build", "book"),
+        ("run book/capstone.ipynb", "course"),
         ("prune mine:make --images photos", "pruning"),
         ("trees simple-64 frames", "trees"),
         ("reproduce --out here sign-last-layer", "pruning"),
@@ -68,5 +70,5 @@ def test_the_base_install_summarises(tmp_path):
 )
 def test_the_advice_installs_from_where_this_copy_came(monkeypatch, origin, target):
     record = SimpleNamespace(read_text=lambda _: json.dumps(origin))
-    monkeypatch.setattr(extras.metadata, "distribution", lambda _: record)
+    monkeypatch.setattr(metadata, "distribution", lambda _: record)
     assert extras.advice("torch.nn", ["prune"]).endswith(f'pip install "{target}"')

@@ -11,6 +11,7 @@ import multiprocessing
 import os
 import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -51,7 +52,8 @@ def _import_libraries() -> None:
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # Or the debugger warns as it loads.
     gc.disable()
     for name in _LIBRARIES:
-        import_module(name)
+        with suppress(ModuleNotFoundError):  # The course extra has no torch or TensorFlow.
+            import_module(name)
     gc.freeze()  # No kernel's garbage collector need ever visit them.
     gc.enable()
 

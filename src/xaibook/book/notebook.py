@@ -15,6 +15,7 @@ from nbformat import NotebookNode
 from xaibook.book.strict import set_strict
 from xaibook.core.datasets import data_folder
 from xaibook.core.errors import InputError, RunError, unknown
+from xaibook.core.extras import MissingExtraError
 from xaibook.core.outputs import atomic
 from xaibook.core.parameters import parse_overrides
 from xaibook.core.progress import hide_progress
@@ -141,7 +142,7 @@ def execute(
 
 
 def _failure(path: Path, error: Any) -> Exception:
-    if error.ename == InputError.__name__:
+    if error.ename in (InputError.__name__, MissingExtraError.__name__):
         return InputError(f"{path}: {error.evalue}")
     sources = [cell.source for cell in read(path).cells]
     place = f"cell {sources.index(error.source) + 1}" if error.source in sources else "a cell"

@@ -1,11 +1,11 @@
-"""Which extra a command needs, and how to install it."""
+"""Which extra a command needs."""
 
-import json
-from importlib import metadata
+from xaibook.core.extras import lacking
 
 _OF_COMMAND = {
     **dict.fromkeys(("train", "record", "convert", "trees"), "trees"),
-    **dict.fromkeys(("build", "run", "sweep", "reproduce"), "book"),
+    **dict.fromkeys(("build", "reproduce"), "book"),
+    **dict.fromkeys(("run", "sweep"), "course"),
     "explain": "agents",
     "prune": "pruning",
     "summarize": "pretrained",
@@ -19,17 +19,6 @@ _OF_STUDY = {
     "taxi": "vrail",
     "drone": "pretrained",
 }
-
-
-def _install(extra: str) -> str:
-    """xaibook is on no index, so the command names the place that this copy came from."""
-    origin = json.loads(metadata.distribution("xaibook").read_text("direct_url.json") or "{}")
-    if not origin or "dir_info" in origin:
-        return f'In xaibook\'s folder, run: pip install ".[{extra}]"'
-    url = origin["url"]
-    if "vcs_info" in origin:  # The pip that comes with Python 3.11 refuses this URL with no host.
-        url = f"{origin['vcs_info']['vcs']}+{url.replace('file:///', 'file://localhost/')}"
-    return f'Run: pip install "xaibook[{extra}] @ {url}"'
 
 
 def _extra_for(words: list[str]) -> str | None:
@@ -48,4 +37,4 @@ def advice(module: str, words: list[str]) -> str | None:
     extra = "cluster" if package == "distributed" else _extra_for(words)
     if not extra or package in ("", "xaibook"):
         return None
-    return f"this command needs {package}, from the {extra} extra. {_install(extra)}"
+    return f"this command {lacking(package, extra)}"
