@@ -11,11 +11,11 @@ from helpers.style import BLUE, GREY, ORANGE
 from helpers.verdict_rule import Claim, Verdict, badge, grounds
 
 CHAPTERS = {
-    "trees": "1. Trees",
-    "success": "2. Success",
-    "pruning": "3. Pruning",
-    "vrail": "4. VRAIL",
-    "summaries": "5. Summaries",
+    "trees": "Ch. 1",
+    "success": "Ch. 2",
+    "pruning": "Ch. 3",
+    "vrail": "Ch. 4",
+    "summaries": "Ch. 5",
 }
 
 
@@ -26,11 +26,11 @@ def all_claims() -> dict[str, list[Claim]]:
 
 def counts(chapters: dict[str, list[Claim]]) -> pd.DataFrame:
     """How many claims of each chapter have each verdict."""
-    rows = {}
+    columns = {}
     for name, claims in chapters.items():
         found = Counter(claim.verdict for claim in claims)
-        rows[CHAPTERS[name]] = {verdict.capitalize(): found[verdict] for verdict in Verdict}
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Chapter")
+        columns[CHAPTERS[name]] = {verdict.capitalize(): found[verdict] for verdict in Verdict}
+    return pd.DataFrame(columns).rename_axis("Verdict")
 
 
 def tally(chapters: dict[str, list[Claim]]) -> str:

@@ -16,11 +16,16 @@ class Week:
     question: str
     """To discuss in class."""
 
+    @property
+    def title(self) -> str:
+        """The topic, and its chapter's number unless it is the Foundations."""
+        return f"{self.topic} (chapter {self.chapter})" if self.chapter else self.topic
+
 
 WEEKS = (
     Week("Foundations", 0, "If a map looks right to you, what have you learnt about the network?"),
     Week("Chances of success", 2, "Whose chances should an agent quote, and to whom?"),
-    Week("An explanation as a reward", 4, "Does it show that an explanation is true if it helps?"),
+    Week("An explanation as a reward", 4, "If an explanation helps a learner, must it be true?"),
     Week("Trees for a visual agent", 1, "When is 99% agreement not enough?"),
     Week("Pruning", 3, "What is the fairest baseline for a ranking, and for a smaller network?"),
     Week("Sentences about a detector", 5, "How can a sentence be true, and yet tell you nothing?"),
@@ -32,14 +37,14 @@ def _pages(week: Week) -> list[Path]:
     return [page for page in every_page if page.parent.name.startswith(f"{week.chapter}-")]
 
 
-def workload(week: Week) -> dict[str, float]:
-    """In hours."""
+def workload(week: Week) -> dict[str, int]:
+    """In minutes."""
     aims = [aim_of(project_folder() / page) for page in _pages(week)]
     exercises = exercises_of(list(CHAPTERS)[week.chapter])
     return {
-        "Core": sum(aim.minutes for aim in aims if aim.core) / 60,
-        "Optional": sum(aim.minutes for aim in aims if not aim.core) / 60,
-        "Exercises": sum(exercise.minutes for exercise in exercises) / 60,
+        "Core": sum(aim.minutes for aim in aims if aim.core),
+        "Optional": sum(aim.minutes for aim in aims if not aim.core),
+        "Exercises": sum(exercise.minutes for exercise in exercises),
     }
 
 
