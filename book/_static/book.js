@@ -1,7 +1,7 @@
 /* global Search */ // Sphinx's own, on the search page.
 // Under an equation or a printed text that is wider than the page, say that it scrolls.
 function cueScrolling() {
-  const wide = "div.math, .cell_output pre, .highlight-text pre";
+  const wide = "div.math, .cell_output pre, .highlight-text pre, .highlight-yaml pre";
   for (const box of document.querySelectorAll(`article :is(${wide})`)) {
     const cue = Object.assign(document.createElement("p"), {
       className: "scroll-cue",

@@ -4,7 +4,7 @@
 {
   // Such as "7.2 ms", "3.6e-07" or "65% (63–67%)", which must not break.
   const FIGURE = /^[-−+]?\d(.{0,8}|[^a-z]{0,16})$/i;
-  const PHRASE_LETTERS = 25; // A longer text takes a whole line of a stacked row.
+  const PHRASE_LETTERS = 18; // A longer text takes a whole line of a stacked row.
   const FEWEST_LETTERS = 8; // In a stacked row's column.
   const SENTENCE_LETTERS = 60;
   const SENTENCE_PIXELS = 140; // In less, a sentence has only a word or two on each line.
