@@ -1,7 +1,7 @@
 """``xaibook explain`` beside VIPER: the score at each number of leaves, and the time to reach it.
 
 It needs the RL Zoo's agents in ``$XAIBOOK_DATA/agents``. Run it on a quiet machine:
-``python benchmarks/agents.py``. ``docs/agents.md`` has the figures.
+``python benchmarks/agents.py``. ``docs/benchmarks.md`` has the figures.
 """
 
 import subprocess
