@@ -25,11 +25,15 @@ def _is_continuous(tensor: Tensor) -> bool:
 def _varied(images: Tensor, generator: torch.Generator) -> Tensor:
     """Moved, stretched and relit, and half of them blurred. A mirror image may mean otherwise."""
     count, channels, *sides = images.shape
-    matrix = torch.eye(2, 3) + _MOVEMENT * torch.randn(count, 2, 3, generator=generator)
+
+    def normal(*shape: int) -> Tensor:
+        return torch.randn(count, *shape, generator=generator).to(images)
+
+    matrix = torch.eye(2, 3).to(images) + _MOVEMENT * normal(2, 3)
     grid = functional.affine_grid(matrix, list(images.shape), align_corners=False)
     moved = functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
-    contrast = 1 + _LIGHTING * torch.randn(count, 1, 1, 1, generator=generator)
-    cast = _LIGHTING * torch.randn(count, channels, 1, 1, generator=generator)
+    contrast = 1 + _LIGHTING * normal(1, 1, 1)
+    cast = _LIGHTING * normal(channels, 1, 1)
     relit: Tensor = contrast * moved + cast * images.std()
     sharpness = float(torch.empty(()).uniform_(_LEAST_SHARPNESS, 1, generator=generator))
     small = [math.ceil(sharpness * side) for side in sides]
@@ -48,6 +52,6 @@ def augmented(batch: Inputs, generator: torch.Generator) -> Inputs:
     def blended(tensor: Tensor) -> Tensor:
         if not _is_continuous(tensor):
             return tensor
-        return tensor.lerp(tensor.roll(1, 0), shares.view(-1, *[1] * (tensor.ndim - 1)))
+        return tensor.lerp(tensor.roll(1, 0), shares.to(tensor).view(-1, *[1] * (tensor.ndim - 1)))
 
     return replace(batch, tensors=[blended(tensor) for tensor in batch.tensors])

@@ -70,7 +70,7 @@ def distilled(
     generator = torch.Generator().manual_seed(settings.seed)
     for _ in track(range(steps), "Distilling"):
         rows = torch.randint(len(inputs), (settings.batch_size,), generator=generator)
-        batch = augmented(inputs[rows], generator)
+        batch = augmented(inputs[rows].beside(student), generator)
         loss = imitation_loss(batch.through(student), batch.through(teacher), settings.task)
         if loss.requires_grad and loss.isfinite():
             loss.backward()

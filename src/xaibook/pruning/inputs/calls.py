@@ -45,14 +45,18 @@ class Inputs:
         size = size or min(max(_VALUES_PER_BATCH // values, _SMALLEST_BATCH), _LARGEST_BATCH)
         return [self[start : start + size] for start in range(0, len(self), size)]
 
-    def arguments(self, model: nn.Module) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    def beside(self, model: nn.Module) -> Self:
         """Copies on the model's device and in its precision, since it may work in place."""
         like = next(model.parameters(), torch.zeros(()))
         copies = [
             tensor.to(like.device, like.dtype if tensor.is_floating_point() else None, copy=True)
             for tensor in self.tensors
         ]
-        args, kwargs = tree_map(copies.__getitem__, self.layout)
+        return replace(self, tensors=copies)
+
+    def arguments(self, model: nn.Module) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The positional and keyword arguments with which to call the model."""
+        args, kwargs = tree_map(self.beside(model).tensors.__getitem__, self.layout)
         return args, kwargs
 
     def through(self, model: nn.Module) -> Any:
