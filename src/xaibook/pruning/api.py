@@ -104,6 +104,7 @@ class Pruner:
         self._say("Comparing with the original")
         chosen = {"task": job.task, "multiple_of": multiple_of, "distill_steps": steps}
         chosen["quantization"] = "static" if analysis.is_convolutional else "dynamic"
+        chosen["late_weight"] = analysis.late_weight(asked)
         if steps:
             chosen["learning_rate"] = learning_rate(job.original, analysis.fitted, asked)
         chosen = {name: chosen[name] for name in chosen if getattr(asked, name) == "auto"}
@@ -133,7 +134,7 @@ class Pruner:
         """A repaired model within the budget, and the number that its widths are multiples of."""
         model, multiple_of = self._job.original, 1
         if keep_macs < 1:
-            removals, multiple_of = self._analysis.removals(keep_macs, settings.multiple_of)
+            removals, multiple_of = self._analysis.removals(keep_macs, settings)
             model = self._analysis.repaired(removals, settings)
         self._curve.append(curve_point(self._job, model))
         return model, multiple_of

@@ -1,5 +1,6 @@
 """Every choice in pruning a network."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
@@ -34,6 +35,10 @@ class Settings:
     seed: int = 0
     """Chooses the held-out inputs, the sampled positions and the batches for distilling."""
 
+    late_weight: float | str = "auto"
+    """How many times more a cut counts in the last layer than in the first. A CNN's late channels
+    serve particular classes, and look idle if the inputs lack those. So ``"auto"`` is its number of
+    classes over the number that the inputs show, up to 3. For any other model it is 1."""
     importance: bool = True
     """Whether the repair weighs each value's error by the size of the output's gradient."""
     shrinkage: bool = True
@@ -74,6 +79,9 @@ class Settings:
             is_default = value == getattr(Settings, name)
             if not is_default and not (isinstance(value, Integral) and int(value) >= least):
                 raise InputError(f"{name} is {value!r}. Give a whole number, {least} or more.")
+        weight = self.late_weight
+        if weight != "auto" and not (isinstance(weight, Real) and 0 < float(weight) < math.inf):
+            raise InputError(f"late_weight is {weight!r}. Give a number above 0; 1 turns it off.")
         for name, words in _WORDS.items():
             if getattr(self, name) not in words:
                 raise unknown(name, str(getattr(self, name)), words)

@@ -27,6 +27,9 @@ from xaibook.pruning.surgeon.widths import MacCounter, allowed_widths, choose_wi
 
 _VALIDATION_ONE_IN = 6
 _MOST_VALIDATION = 500
+MOST_LATE_WEIGHT = 3.0
+"""On classes that calibration lacked, cuts in ResNet-18's last stage cost about so many times
+their estimate."""
 _VECTOR_WIDTH = 8
 _LEAST_USED = 0.8
 """Widths that use under this share of the budget have cut far more than was asked."""
@@ -52,6 +55,7 @@ class Analysis:
         self._macs = layer_macs(model, self._example)
         self._total = sum(self._macs.values())
         self.classes_seen: set[int] = set()
+        self._class_count = 0
         say("Finding the channels that go together")
         self.groups, self.left_whole = find_groups(model, self._example)
 
@@ -100,6 +104,7 @@ class Analysis:
         def see_answers(_: str, __: Any, output: Any) -> None:
             scores = class_scores(output)
             if scores is not None:
+                self._class_count = scores.shape[1]
                 self.classes_seen.update(scores.argmax(dim=1).tolist())
 
         self._say("Gathering each layer's statistics")
@@ -127,11 +132,30 @@ class Analysis:
         _, rankings = self._measured
         return rankings
 
-    def removals(self, keep_macs: float, multiple_of: int | str) -> tuple[list[Removal], int]:
+    def late_weight(self, settings: Settings) -> float:
+        """The one that the settings ask for. The classes are counted in the calibration pass."""
+        if settings.late_weight != "auto":
+            return float(settings.late_weight)
+        is_classifier = self.classes_seen and self._settings.task != "regression"
+        if not (is_classifier and self.is_convolutional):
+            return 1.0
+        return min(round(self._class_count / len(self.classes_seen), 1), MOST_LATE_WEIGHT)
+
+    def _losses(self, settings: Settings) -> list[np.ndarray]:
+        """For each group, the loss as its channels go. Its weight is the mean of its readers'."""
+        readers, rankings = self._measured
+        rising = np.geomspace(1, self.late_weight(settings), len(readers))
+        weights = dict(zip(readers, rising, strict=True))
+        return [
+            ranking.errors * np.mean([weights[name] for name in group.inputs])
+            for group, ranking in zip(self.groups, rankings, strict=True)
+        ]
+
+    def removals(self, keep_macs: float, settings: Settings) -> tuple[list[Removal], int]:
         """The channels whose loss costs least within the budget, and the widths' multiple."""
-        rankings = self.rankings
+        multiple_of = settings.multiple_of
+        errors = self._losses(settings)
         self.require_reachable(keep_macs, multiple_of)
-        errors = [ranking.errors for ranking in rankings]
         count = MacCounter(self.model, self.groups, self._macs)
         budget = keep_macs * self._total
         for step in (_VECTOR_WIDTH, 1) if multiple_of == "auto" else (int(multiple_of),):
@@ -141,7 +165,7 @@ class Analysis:
                     break
         return [
             (group, ranking.order[: group.width - width])
-            for group, ranking, width in zip(self.groups, rankings, widths, strict=True)
+            for group, ranking, width in zip(self.groups, self.rankings, widths, strict=True)
         ], step
 
     def repaired(self, removals: list[Removal], settings: Settings) -> nn.Module:

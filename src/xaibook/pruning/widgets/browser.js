@@ -107,7 +107,7 @@ function render({ model, el }) {
         { class: "xw-row", style: "gap:2px", role: "group", "aria-label": "Image" },
         ...buttons,
       ),
-      slider(model, "rank", "Kernel, vaguest first:", ranks, (rank) => `${rank + 1} of ${count}`),
+      slider(model, "rank", "Kernel, vaguest first:", ranks, (rank) => `rank ${rank + 1} of ${count}`),
       detail,
       verdict,
       checkbox(model, "masked", "Mask every map below"),
