@@ -1,7 +1,7 @@
 /* global Search */ // Sphinx's own, on the search page.
-// Under an equation or a printed text that is wider than the page, say that it scrolls.
+// Under an equation or a listing that is wider than the page, say that it scrolls.
 function cueScrolling() {
-  const wide = "div.math, .cell_output pre, .highlight-text pre, .highlight-yaml pre";
+  const wide = "div.math, .cell_output pre, section > :not(.cell) > .highlight pre";
   for (const box of document.querySelectorAll(`article :is(${wide})`)) {
     const cue = Object.assign(document.createElement("p"), {
       className: "scroll-cue",
@@ -26,6 +26,14 @@ function keepOptionsWhole() {
       word.replaceWith(option);
       option.append(word);
     }
+  }
+}
+
+// The theme never breaks a word of code, though it may be wider than a phone.
+function markLongWords() {
+  const LETTERS_ON_A_PHONE = 32;
+  for (const word of document.querySelectorAll("article code span.pre")) {
+    word.classList.toggle("long-word", word.textContent.length > LETTERS_ON_A_PHONE);
   }
 }
 
@@ -67,4 +75,5 @@ function tidySearch() {
 
 cueScrolling();
 keepOptionsWhole();
+markLongWords();
 tidySearch();
