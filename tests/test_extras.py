@@ -18,12 +18,13 @@ import pytest
 from packaging.requirements import Requirement
 
 from xaibook.book import notebook
+from xaibook.book.contents import notebooks, read_contents
 from xaibook.core.files import project_folder
 
 pytestmark = pytest.mark.full
 PROJECT = project_folder()
 DECLARED = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["project"]
-PAGES = sorted(PROJECT.glob("book/*.ipynb"))
+PAGES = [PROJECT / name for name in notebooks(read_contents(PROJECT))]
 
 
 def requirements_of(package, extra):
@@ -124,6 +125,7 @@ RUN_PAGES = """
 import json, sys
 from pathlib import Path
 from xaibook.book import notebook
+from xaibook.book.contents import notebooks, read_contents
 from xaibook.book.sweep import Job, run_jobs
 
 jobs = [
