@@ -48,12 +48,19 @@ def _tells_kernels_apart() -> Claim:
                 _over_networks(lost.loc["reversed"] - lost.loc["paper"]),
                 unit="points",
                 decimals=2,
-            )
+            ),
+            Criterion(
+                "Rank correlation of the paper's order with the harm of removing each kernel alone",
+                targets.CORRELATED,
+                _over_networks(rho["paper"]),
+                unit="",
+                decimals=2,
+                baseline=("Taylor's order", rho["taylor"].mean()),
+            ),
         ],
-        note="The paper means that the kernels which it removes matter less than those which it "
-        f"values most. Our own tests ask for more. The 45 vaguest cost {points['paper']:.2f} "
-        f"points and a random 45 cost {points['random']:.2f}, and the order's rank correlation "
-        f"with each kernel's harm is only {rho['paper'].mean():.2f}.",
+        note="The two ends of the order differ, but it says little about any one kernel. "
+        f"The 45 vaguest cost {points['paper']:.2f} points, and a random 45 cost "
+        f"{points['random']:.2f}.",
         section="Does the order beat chance?",
     )
 
