@@ -51,11 +51,12 @@ class Settings:
     fit_to: Literal["shaped", "unshaped"] = "unshaped"
     """The learner's own value, max Q, is about V − Φ. ``"unshaped"`` adds Φ, to make about V."""
     solver: Literal["adam", "exact"] = "exact"
-    """Fifty steps of Adam from the last weights. ``"exact"`` is least squares with an intercept."""
+    """``"adam"`` takes fifty steps from the last weights. ``"exact"`` is least squares with an
+    intercept."""
     fit_on: Literal["older", "latest"] = "latest"
-    """When the 10,000 values of a fit are read. The authors' are older. They come from the
-    start of the cycle for a linear fit, and from the last five cycles for a quadratic one. The
-    other choice is ``"latest"``."""
+    """When the 10,000 values of a fit are read. ``"older"`` is the authors' way, at the
+    start of the cycle for a linear fit, and over the last five cycles for a quadratic one.
+    ``"latest"`` reads them just before the fit."""
     handover: bool = True
     """When Φ changes, shift the values that the learner looks ahead to by the opposite amount."""
 
