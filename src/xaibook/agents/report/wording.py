@@ -1,6 +1,7 @@
 """A tree in words: as a list of rules, and as the nodes of a diagram."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -71,6 +72,7 @@ class Wording:
         clauses: dict[Any, str] = {}
         possible: dict[int, list[Any]] = {}
         present: set[tuple[str, str]] = set()
+        positions: dict[tuple[str, str], list[Sum]] = defaultdict(list)
         for question, limits in bounds.items():
             column = self._first(question)
             if column.value is not None:
@@ -83,6 +85,10 @@ class Wording:
                 clauses[question] = _share_clause(column.patch, limits)
             elif column.patch and len(question.terms) == 1:
                 thing = column.patch.colour, column.patch.frame
+                if limits.high < 0:  # It is absent, so where it is not needs no saying.
+                    for earlier in positions.pop(thing, []):
+                        del clauses[earlier]
+                positions[thing].append(question)
                 clauses[question] = _position_clause(column.patch, limits, thing in present)
                 if limits.low > -math.inf:
                     present.add(thing)
