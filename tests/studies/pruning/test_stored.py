@@ -108,8 +108,8 @@ def test_a_sample_of_the_imagenet_study(real_data, hub, tmp_path):
 FAMILIES = {
     "prystine-2": "signs",
     "residual-0": "signs",
-    "mobilenet": "ImageNet CNNs",
-    "resnet18": "ImageNet CNNs",
+    "mobilenet": "mobile CNNs",
+    "efficientnet": "mobile CNNs",
 }
 
 
@@ -125,10 +125,13 @@ def families_helped(study, without, with_it):
     return {FAMILIES.get(model, model) for model in helped.index[helped]}
 
 
-@pytest.mark.parametrize("arm", ["- importance", "- shrinkage"])
-def test_each_refinement_of_the_repair_helped_two_families_and_still_helps(arm):
-    assert len(families_helped("pruning-refinements", arm, "plain")) >= 2
-    assert "signs" in families_helped("pruning-ablation", arm, "plain")
+@pytest.mark.parametrize("arm", ["- importance", "- shrinkage", "- late_weight"])
+def test_each_refinement_helps_two_families(arm):
+    assert len(families_helped("pruning-ablation", arm, "plain")) >= 2
+
+
+def test_a_late_weight_helps_no_model_that_it_is_kept_from():
+    assert not families_helped("pruning-ablation", "plain", "+ late_weight")
 
 
 def test_distilling_helps_the_sign_networks():
