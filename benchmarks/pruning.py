@@ -11,6 +11,7 @@ import torch
 import typer
 from _shared import Tiny, skip_if_missing
 
+from xaibook.core.errors import InputError
 from xaibook.core.provenance import environment
 from xaibook.core.workers import use_one_thread
 from xaibook.pruning import Pruner, count_macs
@@ -49,7 +50,10 @@ def compare(network: str, keep_macs: float, rounds: int, tiny: bool) -> pd.DataF
     pruner = Pruner(model, inputs, keep_macs=keep_macs, task="classification", candidates=False)
     models = {"original": model}
     for name, choices in ways.items():
-        models[name] = pruner.prune(**choices).model
+        try:
+            models[name] = pruner.prune(**choices).model
+        except InputError as error:  # Narrow layers cannot meet the budget in steps of 16.
+            typer.echo(f"{network}, {name}: {error}")
     models["Torch-Pruning"] = peers["uniform"]
     batch = inputs[:64].contiguous()
     macs = pd.Series({name: count_macs(model, batch) for name, model in models.items()})
