@@ -16,9 +16,11 @@ def outcomes():
 def test_every_criterion_could_have_gone_the_other_way(monkeypatch):
     found = outcomes()
     scores = results.unpruned_scores()
+    rho = results.harm_correlations()
     lost = results.accuracy_lost()
     fragile = lost.add(pd.Series(0.2, ["paper"]), axis=0, level="ranking").fillna(lost)
     monkeypatch.setattr(claims, "unpruned_scores", lambda: scores / 2)
+    monkeypatch.setattr(claims, "harm_correlations", lambda: rho + 0.7)
     monkeypatch.setattr(claims, "accuracy_lost", lambda images="signs": fragile)
     opposite = {Outcome.PASSES: Outcome.FAILS, Outcome.FAILS: Outcome.PASSES}
     assert outcomes() == [opposite[outcome] for outcome in found]

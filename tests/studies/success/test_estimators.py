@@ -55,7 +55,7 @@ def test_the_method_page_agrees_with_the_library_at_a_high_rate():
 
 @pytest.mark.slow
 def test_retraining_starts_from_the_pages_parameters(agent):
-    parameters, imports, *_, retrain = cells("3-experiment.ipynb")
+    parameters, _package_check, imports, *_, retrain = cells("3-experiment.ipynb")
     page, recipes = {}, []
     exec(parameters + "\n" + imports, page)
     page |= {"epsilon": 0.33, "episodes": [5, 6, 7], "room": Room()}
