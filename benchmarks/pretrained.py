@@ -16,9 +16,8 @@ from xaibook.core.provenance import environment
 from xaibook.core.workers import use_one_thread
 from xaibook.pruning import Pretrained, Pruner
 from xaibook.pruning.inputs.calls import Inputs
-from xaibook.pruning.vision.labels import table_labels
 from xaibook.pruning.vision.photos import image_files
-from xaibook.studies.pruning.imagenet import RESNET, sample_folder
+from xaibook.studies.pruning.imagenet import RESNET, sample_folder, sample_labels
 
 
 def measure(name: str, images: int, tested: int, keep_macs: float, steps: int, threads: int) -> str:
@@ -28,7 +27,7 @@ def measure(name: str, images: int, tested: int, keep_macs: float, steps: int, t
     source = Pretrained(name)
     folder = sample_folder()
     inputs = source.inputs(*image_files(folder / "unlabelled")[:images])
-    labels, _ = table_labels(folder / "labels.csv", folder, image_files(folder / "labelled"), [])
+    labels = sample_labels()
     files = list(labels)[:: len(labels) // tested]
     test = source.inputs(*files), torch.tensor([labels[file] for file in files])
 

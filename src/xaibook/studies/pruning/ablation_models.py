@@ -5,9 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from xaibook.pruning import Pretrained
-from xaibook.pruning.vision.labels import table_labels
 from xaibook.pruning.vision.photos import image_files
-from xaibook.studies.pruning.imagenet import DEIT, RESNET, sample_folder
+from xaibook.studies.pruning.imagenet import DEIT, RESNET, sample_folder, sample_labels
 from xaibook.subjects.signs import stored
 from xaibook.subjects.signs.network import prepare
 from xaibook.subjects.signs.splits import load_data
@@ -69,7 +68,7 @@ def _pretrained(name: str, images: int, seed: int) -> Subject:
     unlabelled = image_files(folder / "unlabelled")
     drawn = torch.randperm(len(unlabelled), generator=torch.Generator().manual_seed(seed))
     calibration = source.inputs(*(unlabelled[position] for position in drawn[:images]))
-    labels, _ = table_labels(folder / "labels.csv", folder, image_files(folder / "labelled"), [])
+    labels = sample_labels()
     tested = sorted(labels)[1::2]
     model = source.model.to("cuda" if torch.cuda.is_available() else "cpu")
     return model, calibration, source.inputs(*tested), torch.tensor([labels[f] for f in tested])

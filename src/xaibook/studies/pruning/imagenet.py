@@ -35,6 +35,13 @@ def sample_folder() -> Path:
     return folder
 
 
+def sample_labels() -> dict[Path, int]:
+    """The class of each labelled photograph."""
+    folder = sample_folder()
+    labels, _ = table_labels(folder / "labels.csv", folder, image_files(folder / "labelled"), [])
+    return labels
+
+
 def _checksums(_: Mapping[str, Any]) -> dict[str, str]:
     digest = hashlib.sha256()
     for file in [*image_files(sample_folder()), sample_folder() / "labels.csv"]:
@@ -68,7 +75,7 @@ def _best_peer(source: Pretrained, keep_macs: float, images: int, seed: int) -> 
     }
     table = pd.DataFrame.from_dict(rows, "index", columns=["macs", "agreement"])
     best = table["agreement"].idxmax()
-    labels, _ = table_labels(folder / "labels.csv", folder, image_files(folder / "labelled"), [])
+    labels = sample_labels()
     found = top_classes(peers[best], Inputs.of(source.inputs(*labels)))
     table.loc[best, "accuracy"] = (found == list(labels.values())).mean()
     return {"peers.csv": as_csv(table.rename_axis("method").reset_index())}
